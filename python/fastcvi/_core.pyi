@@ -1,0 +1,25 @@
+from typing import Any, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+__version__: str
+
+# call.rs
+def thread_count(n_jobs: int | None) -> int: ...
+def simd_levels() -> list[str]: ...
+def force(
+    *, simd: str | None = None, path: str | None = None, eager_threads: bool = False
+) -> None: ...
+
+# partition.rs
+@final
+class Partition:
+    @property
+    def codes(self) -> NDArray[np.int32]: ...
+    @property
+    def sizes(self) -> NDArray[np.int64]: ...
+
+def encode_labels(
+    labels: NDArray[Any], noise: int | None
+) -> tuple[Partition, NDArray[np.int64]]: ...

@@ -1,0 +1,21 @@
+"""Checks of keyword options."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+
+
+def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
+
+
+def check_count(name: str, value: object, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}")
+    return int(value)
+
+
+def check_fraction(name: str, value: object) -> float:
+    if not isinstance(value, (float, Real)) or not 0 <= float(value) <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1; got {value!r}")
+    return float(value)

@@ -1,0 +1,1 @@
+"""One index a module. The public names are exported by `fastcvi` itself."""

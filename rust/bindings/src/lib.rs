@@ -1,0 +1,17 @@
+//! `fastcvi._core`: converts arguments, releases the GIL, calls the core crate, converts back.
+
+#[cfg(target_os = "linux")]
+mod allocator;
+mod arrays;
+mod call;
+mod partition;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    call::register(module)?;
+    partition::register(module)?;
+    Ok(())
+}

@@ -1,0 +1,48 @@
+//! Encoded labels, held on the Rust side between calls.
+
+use fastcvi_core::input::Partition;
+use fastcvi_core::{Error, with_view};
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+
+use crate::arrays::Array;
+use crate::call::{Jobs, run};
+
+#[pyclass(frozen, name = "Partition", module = "fastcvi._core")]
+pub struct PyPartition(pub Partition);
+
+#[pymethods]
+impl PyPartition {
+    /// Each row's cluster, with -1 for noise.
+    #[getter]
+    fn codes<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i32>> {
+        PyArray1::from_iter(py, self.0.codes().iter().map(|code| code.cast_signed()))
+    }
+
+    #[getter]
+    fn sizes<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+        PyArray1::from_iter(py, self.0.sizes().iter().map(|&size| size as i64))
+    }
+}
+
+/// Renumbers one contiguous column of whole numbers. Also returns each cluster's label.
+#[pyfunction]
+fn encode_labels<'py>(
+    py: Python<'py>,
+    labels: Array<'py>,
+    noise: Option<i64>,
+) -> PyResult<(PyPartition, Bound<'py, PyArray1<i64>>)> {
+    let labels = labels.matrix();
+    let scattered = || Error::Invalid("labels must be contiguous".into());
+    let (partition, names) = run(
+        py,
+        Jobs(1),
+        |rt| with_view!(labels, view => Partition::from_labels(view.as_slice().ok_or_else(scattered)?, noise, rt)),
+    )?;
+    Ok((PyPartition(partition), names.into_pyarray(py)))
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_class::<PyPartition>()?;
+    module.add_function(wrap_pyfunction!(encode_labels, module)?)
+}

@@ -1,0 +1,19 @@
+//! Everything that can go wrong, worded for the person who passed the data.
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("interrupted")]
+    Interrupted,
+    #[error("this needs another {:.2} GB of memory, which is not available; use fewer rows", *bytes as f64 / 1e9)]
+    OutOfMemory { bytes: usize },
+    #[error(
+        "X has {} at row {row}, column {column}; fill or drop such values first",
+        if value.is_nan() { "NaN (a missing value)" } else { "infinity" }
+    )]
+    NotFinite { row: usize, column: usize, value: f64 },
+    /// Any other bad input. The text names the cause and the place, and says what to do.
+    #[error("{0}")]
+    Invalid(String),
+}

@@ -1,0 +1,9 @@
+//! The caller's data, checked and put in the shapes that kernels read.
+
+pub mod matrix;
+pub mod partition;
+pub mod points;
+
+pub use matrix::{Cell, Matrix};
+pub use partition::{NOISE, Partition};
+pub use points::{Points, Scale};

@@ -1,0 +1,137 @@
+//! Labels, renumbered 0..k in sorted order.
+
+use std::collections::{BTreeSet, HashMap};
+
+use fearless_simd::dispatch;
+
+use super::Cell;
+use crate::memory::{ensure_room, filled};
+use crate::{Error, Result, Runtime};
+
+/// The code of a row that is in no cluster.
+pub const NOISE: u32 = u32::MAX;
+
+pub struct Partition {
+    codes: Vec<u32>,
+    sizes: Vec<usize>,
+}
+
+/// Row numbers grouped by cluster, ascending within each. Noise is left out.
+pub struct Members {
+    pub rows: Vec<u32>,
+    /// Cluster `c` is `rows[starts[c]..starts[c + 1]]`.
+    pub starts: Vec<usize>,
+}
+
+impl Members {
+    pub fn of(&self, cluster: usize) -> &[u32] {
+        &self.rows[self.starts[cluster]..self.starts[cluster + 1]]
+    }
+}
+
+impl Partition {
+    /// From codes that are each below `clusters`, or [`NOISE`]. Clusters may be empty.
+    pub fn from_codes(codes: Vec<u32>, clusters: usize) -> Self {
+        // Four tallies in turn, so that a run of one label does not wait on a single counter.
+        let mut tallies = vec![[0u32; 4]; clusters + 1];
+        for (row, &code) in codes.iter().enumerate() {
+            tallies[(code as usize).min(clusters)][row % 4] += 1;
+        }
+        let sizes = tallies[..clusters].iter().map(|tally| tally.iter().sum::<u32>() as usize);
+        Self { sizes: sizes.collect(), codes }
+    }
+
+    /// Renumbers whole-number labels. Also returns each cluster's original label.
+    pub fn from_labels<T: Cell>(
+        labels: &[T],
+        noise: Option<i64>,
+        rt: &Runtime,
+    ) -> Result<(Self, Vec<i64>)> {
+        if labels.len() >= NOISE as usize {
+            return Err(Error::Invalid(format!("at most {} rows fit in one call", NOISE - 1)));
+        }
+        let (low, high) = dispatch!(rt.level(), _ => extremes(labels));
+        let mut codes = filled(labels.len(), 0)?;
+        let (slots, names): (usize, Vec<i64>) = if high.abs_diff(low) < labels.len().max(256) as u64
+        {
+            dispatch!(rt.level(), _ => subtract(labels, low, &mut codes));
+            ((high - low) as usize + 1, (low..=high).collect())
+        } else {
+            ensure_room::<[i64; 8]>(labels.len())?;
+            let names: BTreeSet<i64> = labels.iter().map(|label| label.to_i64()).collect();
+            let slot_of: HashMap<i64, u32> = names.iter().copied().zip(0..).collect();
+            for (code, label) in codes.iter_mut().zip(labels) {
+                *code = slot_of.get(&label.to_i64()).copied().unwrap_or(NOISE);
+            }
+            (names.len(), names.into_iter().collect())
+        };
+        let mut partition = Self::from_codes(codes, slots);
+        let kept = partition.retain(|slot, size| size > 0 && Some(names[slot]) != noise);
+        Ok((partition, kept.into_iter().map(|slot| names[slot]).collect()))
+    }
+
+    /// Turns into noise the clusters for which `keep(cluster, size)` is false and renumbers the
+    /// rest. Returns their former numbers.
+    pub fn retain(&mut self, keep: impl Fn(usize, usize) -> bool) -> Vec<usize> {
+        let kept: Vec<usize> = (0..self.clusters()).filter(|&c| keep(c, self.sizes[c])).collect();
+        if kept.len() < self.clusters() {
+            let mut renumbered = vec![NOISE; self.clusters()];
+            kept.iter().zip(0..).for_each(|(&old, new)| renumbered[old] = new);
+            for code in &mut self.codes {
+                *code = renumbered.get(*code as usize).copied().unwrap_or(NOISE);
+            }
+            self.sizes = kept.iter().map(|&old| self.sizes[old]).collect();
+        }
+        kept
+    }
+
+    /// Each row's cluster, or [`NOISE`].
+    pub fn codes(&self) -> &[u32] {
+        &self.codes
+    }
+
+    pub fn sizes(&self) -> &[usize] {
+        &self.sizes
+    }
+
+    pub fn clusters(&self) -> usize {
+        self.sizes.len()
+    }
+
+    /// The number of rows that are not noise.
+    pub fn clustered_rows(&self) -> usize {
+        self.sizes.iter().sum()
+    }
+
+    pub fn members(&self) -> Result<Members> {
+        let mut starts = vec![0; self.clusters() + 1];
+        for (cluster, size) in self.sizes.iter().enumerate() {
+            starts[cluster + 1] = starts[cluster] + size;
+        }
+        let mut next = starts.clone();
+        let mut rows = filled(self.clustered_rows(), 0)?;
+        for (&code, row) in self.codes.iter().zip(0..).filter(|&(&code, _)| code != NOISE) {
+            rows[next[code as usize]] = row;
+            next[code as usize] += 1;
+        }
+        Ok(Members { rows, starts })
+    }
+}
+
+#[inline(always)]
+fn extremes<T: Cell>(labels: &[T]) -> (i64, i64) {
+    let first = labels.first().map_or(0, |label| label.to_i64());
+    let (mut low, mut high) = (first, first);
+    for label in labels {
+        low = low.min(label.to_i64());
+        high = high.max(label.to_i64());
+    }
+    (low, high)
+}
+
+#[inline(always)]
+fn subtract<T: Cell>(labels: &[T], low: i64, codes: &mut [u32]) {
+    for (code, label) in codes.iter_mut().zip(labels) {
+        *code = label.to_i64().wrapping_sub(low) as u32;
+    }
+}

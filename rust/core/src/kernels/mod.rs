@@ -1,0 +1,3 @@
+//! The hot loops that all indices share.
+
+pub mod distance;

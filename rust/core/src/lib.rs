@@ -1,0 +1,11 @@
+//! Cluster validity indices. Data flows one way: [`input`], then [`kernels`], then [`indices`].
+
+pub mod error;
+pub mod indices;
+pub mod input;
+pub mod kernels;
+pub mod memory;
+pub mod runtime;
+
+pub use error::{Error, Result};
+pub use runtime::Runtime;

@@ -1,0 +1,24 @@
+//! Allocation that fails with an error. A plain `Vec` would abort the process instead.
+
+use crate::{Error, Result};
+
+/// An empty vector with room for `capacity` items.
+pub fn reserved<T>(capacity: usize) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    items
+        .try_reserve_exact(capacity)
+        .map_err(|_| Error::OutOfMemory { bytes: capacity.saturating_mul(size_of::<T>()) })?;
+    Ok(items)
+}
+
+/// Fails unless `count` more items of `T` fit. Call it ahead of a stage that allocates piecemeal.
+pub fn ensure_room<T>(count: usize) -> Result<()> {
+    // Without `black_box` the optimiser removes the unused allocation, and the check with it.
+    reserved::<T>(count).map(|room| drop(std::hint::black_box(room)))
+}
+
+/// `vec![value; len]`. Pages of zeros stay untouched until the thread that fills them gets there.
+pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
+    ensure_room::<T>(len)?;
+    Ok(vec![value; len])
+}

@@ -1,0 +1,1 @@
+"""Plain NumPy readings of each definition: slow, short, and independent of the package."""

@@ -76,7 +76,6 @@ pub fn tile<S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize, const ROWS: u
         *row = &row[..panel.len()];
     }
     let mut sums = [[V::splat(simd, V::Element::default()); WIDTH]; ROWS];
-    #[expect(clippy::needless_range_loop, reason = "one index must serve the panel and all rows")]
     for column in 0..panel.len() {
         for (sums, row) in sums.iter_mut().zip(&rows) {
             let cell = V::splat(simd, row[column]);

@@ -12,6 +12,21 @@ def force(
     *, simd: str | None = None, path: str | None = None, eager_threads: bool = False
 ) -> None: ...
 
+# generate.rs
+def catbird(
+    parameters: tuple[int, list[int], float, float],
+    sizes: list[int],
+    out: NDArray[Any],
+    state: tuple[NDArray[np.uint32], int, float | None],
+    n_jobs: int | None,
+) -> tuple[NDArray[np.uint32], int, float | None]: ...
+def canard(
+    parameters: tuple[int, int, int, float],
+    sizes: list[int],
+    out: NDArray[Any],
+    state: tuple[NDArray[np.uint32], int, float | None],
+) -> tuple[NDArray[np.uint32], int, float | None]: ...
+
 # partition.rs
 @final
 class Partition:

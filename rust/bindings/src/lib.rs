@@ -4,6 +4,7 @@
 mod allocator;
 mod arrays;
 mod call;
+mod generate;
 mod partition;
 
 use pyo3::prelude::*;
@@ -12,6 +13,7 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     call::register(module)?;
+    generate::register(module)?;
     partition::register(module)?;
     Ok(())
 }

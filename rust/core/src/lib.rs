@@ -1,6 +1,7 @@
 //! Cluster validity indices. Data flows one way: [`input`], then [`kernels`], then [`indices`].
 
 pub mod error;
+pub mod generate;
 pub mod indices;
 pub mod input;
 pub mod kernels;

@@ -60,21 +60,17 @@ def test_catbird_gives_zero_where_the_normal_distribution_rounds_to_one():
     assert_equal(outcome(catbird, arguments, (0, 0)), expected)
 
 
-def test_catbird_flips_again_where_numpy_does():
-    """The largest uniform lies beyond both chances for some `eps`, and NumPy then draws anew."""
+def test_catbird_follows_numpy_at_the_largest_uniform():
     tempers_to_all_ones = 0x12DD9BB3
     key = RandomState(0).get_state()[1]
     key[300:320] = tempers_to_all_ones
-    positions = set()
-    for eps in np.linspace(0.01, 0.99, 50):
+    for eps in np.linspace(0, 1, 51):
         ours, theirs = RandomState(), RandomState()
         for random in ours, theirs:
             random.set_state(("MT19937", key, 0))
         arguments = 20, [1], [8], 0.8, eps
         assert_equal(catbird(*arguments, ours), reference.catbird(*arguments, theirs))
         assert_equal(ours.get_state(), theirs.get_state())
-        positions.add(theirs.get_state()[2])
-    assert len(positions) > 1
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,9 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::draws::{Coin, PolarPoint, RandomState};
+use super::draws::{PolarPoint, RandomState};
 use crate::kernels::distance::{Products, pack, tile};
-use crate::memory::{filled, reserved};
+use crate::memory::filled;
 use crate::{Result, Runtime};
 
 /// A block's draws should stay in the second-level cache.
@@ -84,7 +84,6 @@ impl Catbird<'_> {
 
     #[inline(always)]
     fn draw_block(&self, rows: usize, m: usize, random: &mut RandomState) -> Result<Block> {
-        let coin = Coin::new(self.noise);
         let first_normal = random.spare_normal.take();
         let normals_for = |rows: usize| rows * m - usize::from(first_normal.is_some());
         let mut points = filled(normals_for(rows).div_ceil(2), PolarPoint::default())?;
@@ -93,7 +92,7 @@ impl Catbird<'_> {
         for (row, cells) in cells.chunks_exact_mut(self.columns as usize).enumerate() {
             let needed = normals_for(row + 1).div_ceil(2);
             random.fill_disc_points(&mut points[drawn..needed]);
-            random.fill_flips(coin, cells);
+            random.fill_flips(self.noise, cells);
             drawn = needed;
         }
         if normals_for(rows) % 2 == 1 {
@@ -115,9 +114,9 @@ impl Cluster {
     ) -> Result<()> {
         let m = self.chosen.len();
         let last_row = cells.len() / columns - 1;
-        let mut normals = reserved(2 * other_normals.len() + 1)?;
-        normals.extend(first_normal);
-        normals.extend(other_normals.iter().flat_map(|point| point.normals()));
+        let mut normals = filled(2 * other_normals.len() + 1, first_normal.unwrap_or_default())?;
+        PolarPoint::write_normals(&other_normals, normals[1..].as_chunks_mut().0);
+        let normals = &normals[usize::from(first_normal.is_none())..];
 
         let lanes = S::f64s::LEN;
         let mut panel = filled(m, [S::f64s::splat(simd, 0.0); TILE_WIDTH])?;
@@ -126,7 +125,7 @@ impl Cluster {
             rt.check()?;
             pack(weights, &mut panel);
             for (group, cells) in cells.chunks_mut(TILE_ROWS * columns).enumerate() {
-                let mut rows = [&normals[..]; TILE_ROWS];
+                let mut rows = [normals; TILE_ROWS];
                 for (place, row) in rows.iter_mut().enumerate() {
                     *row = &normals[(group * TILE_ROWS + place).min(last_row) * m..];
                 }

@@ -33,9 +33,25 @@ impl PolarPoint {
     }
 
     #[inline(always)]
-    pub fn normals(self) -> [f64; 2] {
-        let stretch = (-2.0 * self.squared_radius().ln() / self.squared_radius()).sqrt();
+    fn stretched(self, logarithm: f64) -> [f64; 2] {
+        let stretch = (-2.0 * logarithm / self.squared_radius()).sqrt();
         [stretch * self.0[1], stretch * self.0[0]]
+    }
+
+    #[inline(always)]
+    pub fn normals(self) -> [f64; 2] {
+        self.stretched(self.squared_radius().ln())
+    }
+
+    /// The logarithms are the platform's, as NumPy's are. Taking them first lets the rest vectorise.
+    #[inline(always)]
+    pub fn write_normals(points: &[Self], pairs: &mut [[f64; 2]]) {
+        for (pair, point) in pairs.iter_mut().zip(points) {
+            pair[0] = point.squared_radius().ln();
+        }
+        for (pair, point) in pairs.iter_mut().zip(points) {
+            *pair = point.stretched(pair[0]);
+        }
     }
 }
 
@@ -44,30 +60,6 @@ impl PolarPoint {
 fn unit([high, low]: [u32; 2]) -> f64 {
     let (high, low) = (f64::from((high >> 5).cast_signed()), f64::from((low >> 6).cast_signed()));
     (high * (1 << 26) as f64 + low) / (1u64 << 53) as f64
-}
-
-/// `binomial(1, p)`, which NumPy draws by inversion on the rarer outcome.
-#[derive(Clone, Copy)]
-pub(super) struct Coin {
-    common_is_one: bool,
-    common: f64,
-    rare: f64,
-}
-
-impl Coin {
-    pub fn new(p: f64) -> Self {
-        let common_is_one = p > 0.5;
-        let p = if common_is_one { 1.0 - p } else { p };
-        // These round as NumPy's general formulas do for one trial.
-        let common = (1.0 - p).ln().exp();
-        Self { common_is_one, common, rare: p * common / (1.0 - p) }
-    }
-
-    /// Rounding can leave the two chances a hair short of 1. A draw in that gap is made again.
-    #[inline(always)]
-    fn misses(self, words: [u32; 2]) -> bool {
-        unit(words) - self.common > self.rare
-    }
 }
 
 /// A gamma distribution of shape 1 or more, set up for Marsaglia and Tsang's method (2000).
@@ -143,19 +135,15 @@ impl RandomState {
         }
     }
 
+    /// `binomial(1, p)`, for which NumPy gives the high uniforms to the rarer outcome.
     #[inline(always)]
-    pub(super) fn fill_flips(&mut self, coin: Coin, mut flips: &mut [u8]) {
-        while !flips.is_empty() {
-            let count = flips.len().min(KEY_WORDS / 2);
-            let draws = &self.twister.ahead().as_chunks().0[..count];
-            let mut missed = false;
-            for (flip, &words) in flips.iter_mut().zip(draws) {
-                *flip = u8::from((unit(words) > coin.common) != coin.common_is_one);
-                missed |= coin.misses(words);
+    pub(super) fn fill_flips(&mut self, p: f64, flips: &mut [u8]) {
+        let common = p.max(1.0 - p);
+        for flips in flips.chunks_mut(KEY_WORDS / 2) {
+            for (flip, &words) in flips.iter_mut().zip(self.twister.ahead().as_chunks().0) {
+                *flip = u8::from((unit(words) > common) != (p > 0.5));
             }
-            let miss = missed.then(|| draws.iter().position(|&words| coin.misses(words))).flatten();
-            self.twister.skip(2 * miss.map_or(count, |place| place + 1));
-            flips = &mut flips[miss.unwrap_or(count)..];
+            self.twister.skip(2 * flips.len());
         }
     }
 

@@ -1,11 +1,45 @@
 """How good a clustering is, how many clusters the data has, and what each cluster means."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from ._core import __version__
 from .generators import canard, catbird, get_rate
+from .indices.cdr import cdr_score
+from .indices.csp import csp_score
+from .indices.dbcv import dbcv_score
+from .indices.dcvi import DensityCores, dcvi_score, density_cores
+from .indices.lccv import lccv_score
+
+# Names whose modules are slow to import, and so load on first use.
+_LAZY = {
+    "MSTDCVI": ".mstdcvi",
+}
+
+if TYPE_CHECKING:
+    from .mstdcvi import MSTDCVI
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'fastcvi' has no attribute {name!r}")
+        return getattr(import_module(_LAZY[name], __name__), name)
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
+    "MSTDCVI",
+    "DensityCores",
     "__version__",
     "canard",
     "catbird",
+    "cdr_score",
+    "csp_score",
+    "dbcv_score",
+    "dcvi_score",
+    "density_cores",
     "get_rate",
+    "lccv_score",
 ]

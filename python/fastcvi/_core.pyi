@@ -38,3 +38,34 @@ class Partition:
 def encode_labels(
     labels: NDArray[Any], noise: int | None
 ) -> tuple[Partition, NDArray[np.int64]]: ...
+
+# dcvi.rs
+_Cores = tuple[int, NDArray[np.bool_], NDArray[np.int64]]
+
+def density_cores(x: NDArray[Any], cosine: bool, n_jobs: int | None) -> _Cores: ...
+def dcvi(
+    x: NDArray[Any],
+    cosine: bool,
+    is_core: NDArray[np.bool_],
+    representatives: NDArray[np.int64],
+    labels: Partition,
+    n_jobs: int | None,
+) -> float: ...
+def mst_dcvi(
+    x: NDArray[Any], cosine: bool, n_jobs: int | None
+) -> tuple[_Cores, NDArray[np.int64], NDArray[np.int64], list[tuple[int, float]]]: ...
+def nearest_rows(
+    x: NDArray[Any], known: int, cosine: bool, n_jobs: int | None
+) -> NDArray[np.int64]: ...
+
+# neighbour_indices.rs
+def csp(x: NDArray[Any], cosine: bool, labels: Partition, n_jobs: int | None) -> float: ...
+def cdr(
+    x: NDArray[Any], cosine: bool, labels: Partition, averaged: bool, n_jobs: int | None
+) -> float: ...
+def dbcv(
+    x: NDArray[Any], cosine: bool, labels: Partition, squared: bool, n_jobs: int | None
+) -> float: ...
+def lccv(
+    x: NDArray[Any], cosine: bool, labelings: list[Partition], n_jobs: int | None
+) -> list[float]: ...

@@ -1,7 +1,7 @@
 """The one input layer: any container in, checked arrays out, the caller's data untouched."""
 
 from .labels import Labels, read_labels
-from .options import check_choice, check_count, check_fraction
+from .options import check_choice, check_count, check_fraction, is_cosine
 from .points import read_points
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "check_choice",
     "check_count",
     "check_fraction",
+    "is_cosine",
     "read_labels",
     "read_points",
 ]

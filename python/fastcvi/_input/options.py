@@ -19,3 +19,9 @@ def check_fraction(name: str, value: object) -> float:
     if not isinstance(value, (float, Real)) or not 0 <= float(value) <= 1:
         raise ValueError(f"{name} must be a number from 0 to 1; got {value!r}")
     return float(value)
+
+
+def is_cosine(metric: str) -> bool:
+    """Checks the `metric` of an index that rests on the neighbour search."""
+    check_choice("metric", metric, ("euclidean", "cosine"))
+    return metric == "cosine"

@@ -4,7 +4,9 @@
 mod allocator;
 mod arrays;
 mod call;
+mod dcvi;
 mod generate;
+mod neighbour_indices;
 mod partition;
 
 use pyo3::prelude::*;
@@ -13,6 +15,8 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     call::register(module)?;
+    dcvi::register(module)?;
+    neighbour_indices::register(module)?;
     generate::register(module)?;
     partition::register(module)?;
     Ok(())

@@ -1,1 +1,6 @@
 //! One index a file, each with its formula and its degenerate cases at the top.
+pub mod cdr;
+pub mod csp;
+pub mod dbcv;
+pub mod dcvi;
+pub mod lccv;

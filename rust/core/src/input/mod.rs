@@ -3,7 +3,9 @@
 pub mod matrix;
 pub mod partition;
 pub mod points;
+pub mod space;
 
 pub use matrix::{Cell, Matrix};
 pub use partition::{NOISE, Partition};
 pub use points::{Points, Scale};
+pub use space::Space;

@@ -76,6 +76,11 @@ impl<'a> Runtime<'a> {
         Self { threads, ..*self }
     }
 
+    /// This runtime with the threads due to `part` of a `whole`, for use inside a task.
+    pub fn share(&self, part: usize, whole: usize) -> Self {
+        Self { threads: (self.threads * part).div_ceil(whole.max(1)).max(1), ..*self }
+    }
+
     /// This runtime on one thread, for use inside a task.
     pub fn serial(&self) -> Self {
         Self { threads: 1, ..*self }

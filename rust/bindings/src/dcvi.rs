@@ -1,0 +1,99 @@
+//! Density cores, DCVI and MST-DCVI.
+
+use fastcvi_core::indices::dcvi::cores::Cores;
+use fastcvi_core::indices::dcvi::landscape::Landscape;
+use fastcvi_core::indices::dcvi::{clustering, score};
+use fastcvi_core::input::Space;
+use fastcvi_core::kernels::nearest_row::nearest_known_rows;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::arrays::Array;
+use crate::call::{Jobs, run};
+use crate::partition::PyPartition;
+
+type Numbers<'py> = Bound<'py, PyArray1<i64>>;
+type PyCores<'py> = (usize, Bound<'py, PyArray1<bool>>, Numbers<'py>);
+
+/// Row or cluster numbers, with -1 for noise.
+fn numbers<'py>(py: Python<'py>, values: &[u32]) -> Numbers<'py> {
+    let widened = values.iter().map(|&value| i64::from(value.wrapping_add(1)) - 1);
+    PyArray1::from_iter(py, widened)
+}
+
+fn to_python(py: Python<'_>, cores: Cores) -> PyCores<'_> {
+    (cores.n_neighbors, cores.is_core.into_pyarray(py), numbers(py, &cores.representatives))
+}
+
+/// Lambda, and for each row whether it is a core and the first row of its core.
+#[pyfunction]
+fn density_cores<'py>(
+    py: Python<'py>,
+    x: Array,
+    cosine: bool,
+    n_jobs: Jobs,
+) -> PyResult<PyCores<'py>> {
+    let x = x.matrix();
+    let cores = run(py, n_jobs, |rt| Cores::of(&Landscape::of(&Space::new(x, cosine, rt)?, rt)?))?;
+    Ok(to_python(py, cores))
+}
+
+#[pyfunction]
+fn dcvi(
+    py: Python,
+    x: Array,
+    cosine: bool,
+    is_core: PyReadonlyArray1<bool>,
+    representatives: PyReadonlyArray1<i64>,
+    labels: &PyPartition,
+    n_jobs: Jobs,
+) -> PyResult<f64> {
+    let (x, is_core, representatives) =
+        (x.matrix(), is_core.as_slice()?, representatives.as_slice()?);
+    run(py, n_jobs, |rt| {
+        score::dcvi(&Space::new(x, cosine, rt)?, representatives, is_core, &labels.0, rt)
+    })
+}
+
+type PyClustering<'py> = (PyCores<'py>, Numbers<'py>, Numbers<'py>, Vec<(usize, f64)>);
+
+/// The cores, the labels, the tree's edges as a flat list of rows, and the DCVI of each k tried.
+#[pyfunction]
+fn mst_dcvi<'py>(
+    py: Python<'py>,
+    x: Array,
+    cosine: bool,
+    n_jobs: Jobs,
+) -> PyResult<PyClustering<'py>> {
+    let x = x.matrix();
+    let found = run(py, n_jobs, |rt| clustering::mst_dcvi(&Space::new(x, cosine, rt)?, rt))?;
+    Ok((
+        to_python(py, found.cores),
+        numbers(py, &found.labels),
+        numbers(py, found.edges.as_flattened()),
+        found.scores,
+    ))
+}
+
+/// For each row from `known` on, the nearest of the rows before `known`.
+#[pyfunction]
+fn nearest_rows<'py>(
+    py: Python<'py>,
+    x: Array,
+    known: usize,
+    cosine: bool,
+    n_jobs: Jobs,
+) -> PyResult<Numbers<'py>> {
+    let x = x.matrix();
+    Ok(numbers(
+        py,
+        &run(py, n_jobs, |rt| nearest_known_rows(&Space::new(x, cosine, rt)?, known, rt))?,
+    ))
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(density_cores, module)?)?;
+    module.add_function(wrap_pyfunction!(dcvi, module)?)?;
+    module.add_function(wrap_pyfunction!(mst_dcvi, module)?)?;
+    module.add_function(wrap_pyfunction!(nearest_rows, module)?)
+}

@@ -1,0 +1,64 @@
+//! The comparison indices that rest on the neighbour search and the spanning tree.
+
+use fastcvi_core::indices;
+use fastcvi_core::input::{Partition, Space};
+use pyo3::prelude::*;
+
+use crate::arrays::Array;
+use crate::call::{Jobs, run};
+use crate::partition::PyPartition;
+
+fn unwrapped<'a>(labelings: &'a [PyRef<PyPartition>]) -> Vec<&'a Partition> {
+    labelings.iter().map(|labels| &labels.0).collect()
+}
+
+#[pyfunction]
+fn csp(py: Python, x: Array, cosine: bool, labels: &PyPartition, n_jobs: Jobs) -> PyResult<f64> {
+    let x = x.matrix();
+    run(py, n_jobs, |rt| indices::csp::csp(&Space::new(x, cosine, rt)?, &labels.0, rt))
+}
+
+#[pyfunction]
+fn cdr(
+    py: Python,
+    x: Array,
+    cosine: bool,
+    labels: &PyPartition,
+    averaged: bool,
+    n_jobs: Jobs,
+) -> PyResult<f64> {
+    let x = x.matrix();
+    run(py, n_jobs, |rt| indices::cdr::cdr(&Space::new(x, cosine, rt)?, &labels.0, averaged, rt))
+}
+
+#[pyfunction]
+fn dbcv(
+    py: Python,
+    x: Array,
+    cosine: bool,
+    labels: &PyPartition,
+    squared: bool,
+    n_jobs: Jobs,
+) -> PyResult<f64> {
+    let x = x.matrix();
+    run(py, n_jobs, |rt| indices::dbcv::dbcv(&Space::new(x, cosine, rt)?, &labels.0, squared, rt))
+}
+
+#[pyfunction]
+fn lccv(
+    py: Python,
+    x: Array,
+    cosine: bool,
+    labelings: Vec<PyRef<PyPartition>>,
+    n_jobs: Jobs,
+) -> PyResult<Vec<f64>> {
+    let (x, labelings) = (x.matrix(), unwrapped(&labelings));
+    run(py, n_jobs, |rt| indices::lccv::lccv(&Space::new(x, cosine, rt)?, &labelings, rt))
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(csp, module)?)?;
+    module.add_function(wrap_pyfunction!(cdr, module)?)?;
+    module.add_function(wrap_pyfunction!(dbcv, module)?)?;
+    module.add_function(wrap_pyfunction!(lccv, module)?)
+}

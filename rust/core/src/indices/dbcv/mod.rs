@@ -1,0 +1,77 @@
+//! DBCV (Moulavi et al. 2014), following the authors' code on rows in lexicographic order.
+//!
+//! Each cluster gets a spanning tree under mutual reachability. Its sparseness is the longest edge
+//! between internal vertices, and its separation the least reachability from those to the internal
+//! vertices of another cluster. It scores (separation - sparseness) / the larger of the two, or 0
+//! for 0 / 0, weighted by its share of all rows. Singletons are noise; under two clusters score 0.
+
+mod core_distances;
+
+use core_distances::core_distances;
+
+use crate::input::{Partition, Points, Space};
+use crate::kernels::clusters::{map_clusters, squared_gaps};
+use crate::kernels::distinct::Distinct;
+use crate::kernels::spanning::prim;
+use crate::{Result, Runtime};
+
+/// The dissimilarity is the `squared` Euclidean distance, or else the plain one.
+pub fn dbcv(space: &Space, labels: &Partition, squared: bool, rt: &Runtime) -> Result<f64> {
+    let mut labels = Partition::from_codes(labels.codes().to_vec(), labels.clusters());
+    labels.retain(|_, size| size > 1);
+    if labels.clusters() < 2 {
+        return Ok(0.0);
+    }
+    let cost_per_row = labels.clustered_rows() / labels.clusters() * (space.dims() + 4) / 4;
+    let interiors = map_clusters(&labels.members()?, cost_per_row, rt, |rows, rt| {
+        Interior::of(space.points(rows, rt)?, squared, rt)
+    })?;
+    let sparseness: Vec<f64> = interiors.iter().map(|interior| interior.sparseness).collect();
+    let floors: Vec<f64> =
+        interiors.iter().flat_map(|interior| &interior.floors).copied().collect();
+    let points = interiors.into_iter().map(|interior| interior.points).collect();
+    let separations = squared_gaps(points, Some(&floors), rt)?;
+
+    let dissimilarity = |value: f64| if squared { value } else { value.sqrt() };
+    let weighted = separations.into_iter().zip(sparseness).zip(labels.sizes()).map(
+        |((between, within), &size)| {
+            let (between, within) = (dissimilarity(between), dissimilarity(within));
+            if between == within {
+                0.0
+            } else {
+                size as f64 * ((between - within) / between.max(within))
+            }
+        },
+    );
+    Ok(weighted.sum::<f64>() / space.rows() as f64)
+}
+
+/// A cluster's distinct internal vertices. Lengths are squared under either dissimilarity.
+struct Interior {
+    points: Points,
+    floors: Vec<f64>,
+    sparseness: f64,
+}
+
+impl Interior {
+    fn of(points: Points, squared: bool, rt: &Runtime) -> Result<Self> {
+        let points = points.select(&Distinct::of(&points, rt)?.rows, rt)?;
+        let floors = core_distances(&points, squared, rt)?;
+        let edges = prim(&points, Some(&floors), rt)?;
+
+        let mut degrees = vec![0u32; points.len()];
+        edges.iter().flat_map(|edge| edge.ends).for_each(|end| degrees[end as usize] += 1);
+        let is_internal = |row: &u32| degrees[*row as usize] > 1;
+        let lengths =
+            edges.iter().filter(|edge| edge.ends.iter().all(is_internal)).map(|edge| edge.squared);
+        let longest = edges.iter().map(|edge| edge.squared).fold(0.0, f64::max);
+        let sparseness = lengths.reduce(f64::max).unwrap_or(longest);
+
+        // Only a tree of two rows has no internal vertex.
+        let mut rows: Vec<u32> =
+            (0..points.len() as u32).filter(|row| is_internal(row) || edges.len() == 1).collect();
+        rows.dedup_by_key(|row| points.row(*row as usize));
+        let floors = rows.iter().map(|&row| floors[row as usize]).collect();
+        Ok(Self { points: points.select(&rows, rt)?, floors, sparseness })
+    }
+}

@@ -1,0 +1,169 @@
+//! The density landscape of X: natural neighbours, radii, noise, and the core each point drifts to.
+
+use fearless_simd::dispatch;
+
+use crate::input::{NOISE, Points, Space};
+use crate::kernels::distance::squared_distance;
+use crate::kernels::distinct::Distinct;
+use crate::kernels::natural::{NaturalNeighbours, Stop};
+use crate::kernels::rowwise::squared_miss;
+use crate::kernels::search::{Neighbours, Tree, rounded};
+use crate::memory::filled;
+use crate::{Result, Runtime};
+
+/// Values this close, relatively, count as equal, so that rounding decides nothing.
+pub(super) const TOLERANCE: f64 = 1e-9;
+
+const TASK_SIZE: usize = 256;
+
+/// Points are positions in `tree`, whose ids number the `distinct` rows.
+pub struct Landscape {
+    pub distinct: Distinct,
+    pub tree: Tree,
+    pub natural: NaturalNeighbours,
+    /// The rounded squared distance from each point to its last natural neighbour.
+    pub squared_radii: Vec<f64>,
+    /// The core that each point reaches, or [`NOISE`].
+    pub representatives: Vec<u32>,
+}
+
+impl Landscape {
+    pub fn of(space: &Space, rt: &Runtime) -> Result<Self> {
+        let (distinct, tree) = Distinct::with_tree(space.all_points(rt)?, rt)?;
+        let (points, len) = (tree.points(), distinct.count());
+        let search = |k| Neighbours::search(&tree, k, rt);
+        let natural = NaturalNeighbours::find(len, space.dims(), Stop::WhenStalled, search)?;
+
+        let mut squared_radii = filled(len, 0.0)?;
+        let tasks = (0..).step_by(TASK_SIZE).zip(squared_radii.chunks_mut(TASK_SIZE));
+        rt.for_work(len * space.dims() * 2).for_each(tasks, |(first, out)| {
+            for (out, point) in out.iter_mut().zip(first..) {
+                *out = natural
+                    .of(point)
+                    .last()
+                    .map_or(0.0, |&last| rounded_squared(points, point, last));
+            }
+            Ok(())
+        })?;
+
+        let is_noise = find_noise(&natural.times_named, &squared_radii);
+        let mut representatives = filled(len, 0)?;
+        if len < 3 || is_noise.iter().all(|&noise| noise) {
+            representatives.iter_mut().zip(0..).for_each(|(out, point)| *out = point);
+        } else {
+            let drift = Drift {
+                points,
+                natural: &natural,
+                squared_radii: &squared_radii,
+                is_noise: &is_noise,
+            };
+            let tasks = (0..).step_by(TASK_SIZE).zip(representatives.chunks_mut(TASK_SIZE));
+            rt.for_work(len * natural.rounds * space.dims()).for_each(tasks, |(first, out)| {
+                // A constant width turns the loops over columns into straight code.
+                dispatch!(rt.level(), _ => match space.dims() {
+                    1 => drift.write_steps(&mut [0.0; 1], first, out),
+                    2 => drift.write_steps(&mut [0.0; 2], first, out),
+                    3 => drift.write_steps(&mut [0.0; 3], first, out),
+                    4 => drift.write_steps(&mut [0.0; 4], first, out),
+                    dims => drift.write_steps(&mut vec![0.0; dims], first, out),
+                });
+                Ok(())
+            })?;
+            let priority =
+                |point: u32| (squared_radii[point as usize].to_bits(), tree.ids()[point as usize]);
+            follow_steps(&mut representatives, priority)?;
+        }
+        Ok(Self { distinct, tree, natural, squared_radii, representatives })
+    }
+}
+
+#[inline(always)]
+fn rounded_squared(points: &Points, a: usize, b: u32) -> f64 {
+    rounded(squared_distance(points.row(a), points.row(b as usize)))
+}
+
+/// Noise is named less than twice, or has a radius more than two deviations above the mean.
+fn find_noise(times_named: &[u32], squared_radii: &[f64]) -> Vec<bool> {
+    let radii: Vec<f64> = squared_radii.iter().map(|squared| squared.sqrt()).collect();
+    let count = radii.len() as f64;
+    let mean = radii.iter().sum::<f64>() / count;
+    let variance = radii.iter().map(|radius| (radius - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    let limit = (mean + 2.0 * variance.sqrt()) * (1.0 + TOLERANCE);
+    radii.iter().zip(times_named).map(|(&radius, &named)| (named < 2) | (radius > limit)).collect()
+}
+
+struct Drift<'a> {
+    points: &'a Points,
+    natural: &'a NaturalNeighbours,
+    squared_radii: &'a [f64],
+    is_noise: &'a [bool],
+}
+
+impl Drift<'_> {
+    /// Points each point from `first` on at the member of its neighbourhood nearest to its mean.
+    /// `mean` is scratch space with one place a column.
+    #[inline(always)]
+    fn write_steps(&self, mean: &mut [f64], first: usize, steps: &mut [u32]) {
+        let dims = mean.len();
+        let row = |point: u32| &self.points.cells()[point as usize * dims..][..dims];
+        let mut members = vec![0; self.natural.rounds + 1];
+        let mut misses = vec![0.0; members.len()];
+        for (step, point) in steps.iter_mut().zip(first..) {
+            if self.is_noise[point] {
+                *step = NOISE;
+                continue;
+            }
+            let (origin, squared_radius) = (row(point as u32), self.squared_radii[point]);
+            let mut inside = &self.natural.of(point)[..self.natural.rounds - 1];
+            while let Some((&last, rest)) = inside.split_last()
+                && rounded(squared_distance(origin, row(last))) == squared_radius
+            {
+                inside = rest;
+            }
+            // The point itself comes first, so that it wins ties.
+            members[0] = point as u32;
+            let mut count = 1;
+            for &neighbour in inside {
+                members[count] = neighbour;
+                count += usize::from(!self.is_noise[neighbour as usize]);
+            }
+
+            mean.fill(0.0);
+            for &member in &members[1..count] {
+                for ((sum, cell), origin) in mean.iter_mut().zip(row(member)).zip(origin) {
+                    *sum += cell - origin;
+                }
+            }
+            mean.iter_mut().for_each(|sum| *sum /= count as f64);
+            let mut least = f64::INFINITY;
+            for (miss, &member) in misses.iter_mut().zip(&members[..count]) {
+                *miss = squared_miss(row(member), origin, mean);
+                least = if *miss < least { *miss } else { least };
+            }
+            let limit = least + TOLERANCE * squared_radius;
+            *step = members[misses.iter().position(|&miss| miss <= limit).unwrap_or(0)];
+        }
+    }
+}
+
+/// Replaces each step by the core that it leads to: the member of a cycle with the least `priority`.
+fn follow_steps<P: Ord>(steps: &mut [u32], priority: impl Fn(u32) -> P) -> Result<()> {
+    let mut is_seen = filled(steps.len(), false)?;
+    let mut path = Vec::new();
+    for start in 0..steps.len() as u32 {
+        // Most points are cores or step straight to one.
+        let next = steps[start as usize];
+        if steps.get(next as usize).is_none_or(|&after| after == next) {
+            continue;
+        }
+        let mut point = start;
+        while !std::mem::replace(&mut is_seen[point as usize], true) {
+            path.push(point);
+            point = steps[point as usize];
+        }
+        let cycle = path.iter().skip_while(|&&member| member != point).copied();
+        let core = cycle.min_by_key(|&member| priority(member)).unwrap_or(steps[point as usize]);
+        path.drain(..).for_each(|member| steps[member as usize] = core);
+    }
+    Ok(())
+}

@@ -1,0 +1,53 @@
+//! DCVI: the mean over clusters of compactness over separation, both measured on the cores.
+//!
+//! Compactness is the longest edge in the spanning tree of a cluster's cores, and separation the
+//! shortest distance to a core of another cluster. Clusters without a core are left out. The index
+//! is infinite if fewer than two remain, if none has two cores, or if copies of a core are parted.
+
+use crate::input::{NOISE, Partition, Space};
+use crate::kernels::clusters::{map_clusters, squared_gaps};
+use crate::kernels::spanning::longest_edge;
+use crate::memory::filled;
+use crate::{Result, Runtime};
+
+/// `representatives` and `is_core` are those of [`super::cores::Cores`], for the same rows.
+pub fn dcvi(
+    space: &Space,
+    representatives: &[i64],
+    is_core: &[bool],
+    labels: &Partition,
+    rt: &Runtime,
+) -> Result<f64> {
+    // Each core is stood for by its first row, with the label of those copies that have one.
+    let mut codes = filled(is_core.len(), NOISE)?;
+    let rows = is_core.iter().zip(representatives).zip(labels.codes());
+    for (row, ((&is_core, &first_row), &label)) in rows.enumerate() {
+        let label = if is_core { label } else { NOISE };
+        let code = &mut codes[if is_core { first_row as usize } else { row }];
+        if (*code != NOISE) & (label != NOISE) & (*code != label) {
+            return Ok(f64::INFINITY);
+        }
+        *code = label.min(*code);
+    }
+    let mut cores = Partition::from_codes(codes, labels.clusters());
+    cores.retain(|_, size| size > 0);
+    if cores.clusters() < 2 {
+        return Ok(f64::INFINITY);
+    }
+    let clusters = map_clusters(&cores.members()?, 100 * space.dims(), rt, |rows, rt| {
+        let points = space.points(rows, rt)?;
+        Ok((longest_edge(points.clone(), rt)?.sqrt(), points))
+    })?;
+    let (compactness, points): (Vec<f64>, _) = clusters.into_iter().unzip();
+    let separation: Vec<f64> = squared_gaps(points, None, rt)?.into_iter().map(f64::sqrt).collect();
+    Ok(mean_ratio(&compactness, &separation))
+}
+
+/// The index from each cluster's terms. A lone core, whose `compactness` is 0, takes the least other.
+pub(super) fn mean_ratio(compactness: &[f64], separation: &[f64]) -> f64 {
+    let least =
+        compactness.iter().copied().filter(|&length| length > 0.0).fold(f64::INFINITY, f64::min);
+    let ratios =
+        compactness.iter().zip(separation).map(|(within, between)| within.max(least) / between);
+    ratios.sum::<f64>() / compactness.len() as f64
+}

@@ -1,0 +1,94 @@
+//! LCCV's local cores: the densest point of each neighbourhood, and the rows that it represents.
+
+use std::iter::{once, repeat_n};
+
+use crate::kernels::distance::squared_distance;
+use crate::kernels::natural::NaturalNeighbours;
+use crate::kernels::row_neighbours::RowNeighbours;
+use crate::kernels::search::{Neighbours, rounded};
+use crate::memory::{ensure_room, filled};
+use crate::{Result, Runtime};
+
+const UNSET: u32 = u32::MAX;
+
+pub(super) struct LocalCores {
+    /// In tree order, so that consecutive cores lie close together.
+    pub nodes: Vec<u32>,
+    pub weights: Vec<u32>,
+}
+
+impl LocalCores {
+    pub fn find(rows: &RowNeighbours, natural: &NaturalNeighbours, rt: &Runtime) -> Result<Self> {
+        let len = rows.rows.len();
+        let (sparseness, reaches) = survey(rows, natural, rt)?;
+        let position = |node: u32| rows.positions[node as usize];
+        let sparseness_at = |node: &u32| sparseness[position(*node) as usize].to_bits();
+        ensure_room::<[u64; 4]>(len)?;
+        let mut order: Vec<u32> = (0..len as u32).collect();
+        order.sort_by_cached_key(|node| {
+            (sparseness_at(node), rows.tree.ids()[position(*node) as usize])
+        });
+
+        let mut representatives = filled(len, UNSET)?;
+        let mut held_at = filled(len, f64::INFINITY)?;
+        for node in order {
+            if node % 1024 == 0 {
+                rt.check()?;
+            }
+            let named = natural.times_named[node as usize] as usize;
+            let nearest = rows.nodes_from(node, &reaches[position(node) as usize]).take(named);
+            let members = once(node).chain(nearest);
+            let densest = members.clone().min_by_key(sparseness_at).unwrap_or(node) as usize;
+            if representatives[densest] == UNSET {
+                (representatives[densest], held_at[densest]) = (densest as u32, 0.0);
+            }
+            let core = representatives[densest];
+            for member in members.map(|member| member as usize) {
+                if representatives[member] != core {
+                    let squared = rounded(rows.squared(member, core as usize));
+                    if squared < held_at[member] {
+                        (representatives[member], held_at[member]) = (core, squared);
+                    }
+                }
+            }
+        }
+        let mut weights = filled(len, 0)?;
+        representatives.iter().for_each(|&core| weights[core as usize] += 1);
+        let (nodes, weights) = (0..).zip(weights).filter(|&(_, weight)| weight > 0).unzip();
+        Ok(Self { nodes, weights })
+    }
+}
+
+/// For each position: the sum of the distances to its mu nearest rows, where mu is the most that
+/// any row was named; and as many of the nearest positions as its own rows were named.
+fn survey(
+    rows: &RowNeighbours,
+    natural: &NaturalNeighbours,
+    rt: &Runtime,
+) -> Result<(Vec<f64>, Vec<Vec<u32>>)> {
+    let points = rows.tree.points();
+    if points.len() == 1 {
+        return Ok((vec![0.0], vec![Vec::new()]));
+    }
+    let most_named = natural.times_named.iter().max().map_or(1, |&most| most as usize);
+    let found = Neighbours::summarise(
+        &rows.tree,
+        most_named.min(points.len() - 1),
+        rt,
+        |position, list| {
+            let own = rows.nodes_at(position as u32);
+            let distances = list.iter().flat_map(|&other| {
+                let distance =
+                    squared_distance(points.row(position), points.row(other as usize)).sqrt();
+                repeat_n(distance, rows.nodes_at(other).len())
+            });
+            let sum = distances
+                .take(most_named.saturating_sub(own.len() - 1))
+                .fold(0.0, |sum, distance| sum + distance);
+            let named =
+                own.map(|node| natural.times_named[node as usize] as usize).max().unwrap_or(0);
+            (sum, list[..named.min(list.len())].to_vec())
+        },
+    )?;
+    Ok(found.into_iter().unzip())
+}

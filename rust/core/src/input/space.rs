@@ -1,0 +1,72 @@
+//! The caller's rows as points whose Euclidean distances are those of the chosen metric.
+
+use super::points::largest_magnitude;
+use super::{Matrix, Points, Scale};
+use crate::memory::reserved;
+use crate::{Error, Result, Runtime};
+
+#[derive(Clone, Copy)]
+pub struct Space<'a> {
+    matrix: Matrix<'a>,
+    scale: Scale,
+    /// Rows are scaled to one length, so that only their angles count.
+    cosine: bool,
+}
+
+impl<'a> Space<'a> {
+    pub fn new(matrix: Matrix<'a>, cosine: bool, rt: &Runtime) -> Result<Self> {
+        if matrix.rows() >= u32::MAX as usize {
+            return Err(Error::Invalid(format!("at most {} rows fit in one call", u32::MAX - 1)));
+        }
+        Ok(Self { scale: Scale::of(&matrix, rt)?, matrix, cosine })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.matrix.rows()
+    }
+
+    pub fn dims(&self) -> usize {
+        self.matrix.columns()
+    }
+
+    pub fn all_points(&self, rt: &Runtime) -> Result<Points> {
+        let mut rows = reserved(self.rows())?;
+        rows.extend(0..self.rows() as u32);
+        self.points(&rows, rt)
+    }
+
+    /// The given rows, in that order.
+    pub fn points(&self, rows: &[u32], rt: &Runtime) -> Result<Points> {
+        let mut points = Points::gather(&self.matrix, rows, self.scale, rt)?;
+        if self.cosine {
+            let tasks = points.cells_mut().chunks_mut(256 * self.dims()).zip(rows.chunks(256));
+            rt.for_work(rows.len() * self.dims() * 2).for_each(tasks, |(cells, rows)| {
+                cells.chunks_exact_mut(self.dims()).zip(rows).try_for_each(normalise)
+            })?;
+        }
+        Ok(points)
+    }
+
+    /// A distance between points, in the caller's unit.
+    pub fn unscaled(&self, length: f64) -> f64 {
+        if self.cosine { unit_scale() } else { self.scale }.undo(length)
+    }
+}
+
+fn unit_scale() -> Scale {
+    Scale::to_exponent(1.0, Scale::TOP_EXPONENT)
+}
+
+fn normalise((cells, row): (&mut [f64], &u32)) -> Result<()> {
+    let largest = largest_magnitude(cells);
+    if largest == 0.0 {
+        return Err(Error::Invalid(format!(
+            "row {row} of X is all zeros, so it has no direction; drop it, or use another metric than 'cosine'"
+        )));
+    }
+    let own = Scale::to_exponent(largest, 0);
+    let length = cells.iter().map(|&cell| own.apply(cell).powi(2)).sum::<f64>().sqrt();
+    let unit = unit_scale();
+    cells.iter_mut().for_each(|cell| *cell = unit.apply(own.apply(*cell) / length));
+    Ok(())
+}

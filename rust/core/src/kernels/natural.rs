@@ -1,0 +1,79 @@
+//! Natural neighbours: every point names its next nearest, until a round names nobody new.
+
+use super::search::Neighbours;
+use crate::Result;
+use crate::memory::filled;
+
+pub struct NaturalNeighbours {
+    /// The number of rounds, lambda.
+    pub rounds: usize,
+    /// At least `rounds` neighbours of each point.
+    pub neighbours: Neighbours,
+    /// How often each point was named.
+    pub times_named: Vec<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stop {
+    /// At the first round after the first that names nobody new.
+    WhenStalled,
+    /// Or earlier, as soon as everybody is named.
+    WhenStalledOrComplete,
+}
+
+impl NaturalNeighbours {
+    /// `search(k)` gives `k` neighbours for each of `len` points.
+    pub fn find(
+        len: usize,
+        dims: usize,
+        stop: Stop,
+        search: impl Fn(usize) -> Result<Neighbours>,
+    ) -> Result<Self> {
+        let mut k = likely_rounds(len, dims).min(len - 1);
+        loop {
+            let neighbours = search(k)?;
+            if let Some(rounds) =
+                last_round(&neighbours, len, stop)?.or((k == len - 1).then_some(k))
+            {
+                let mut times_named = filled(len, 0)?;
+                for point in 0..len {
+                    neighbours.of(point)[..rounds]
+                        .iter()
+                        .for_each(|&named| times_named[named as usize] += 1);
+                }
+                return Ok(Self { rounds, neighbours, times_named });
+            }
+            k = (k * 3 / 2).min(len - 1);
+        }
+    }
+
+    #[inline(always)]
+    pub fn of(&self, point: usize) -> &[u32] {
+        &self.neighbours.of(point)[..self.rounds]
+    }
+}
+
+/// A guess that is seldom too small. It affects speed only.
+fn likely_rounds(len: usize, dims: usize) -> usize {
+    let (len, dims) = (len as f64, dims as f64);
+    let narrow = (len.ln() * (0.4 + 0.62 * dims)).max(8.0);
+    let wide = len.sqrt() * dims.ln() * 0.22 + 8.0;
+    narrow.min(wide.max(16.0)) as usize
+}
+
+fn last_round(neighbours: &Neighbours, len: usize, stop: Stop) -> Result<Option<usize>> {
+    let k = neighbours.k();
+    let mut first_named = filled(len, k as u32)?;
+    for point in 0..len {
+        for (&named, round) in neighbours.of(point).iter().zip(0..) {
+            first_named[named as usize] = first_named[named as usize].min(round);
+        }
+    }
+    let mut newly_named = vec![0; k + 1];
+    first_named.iter().for_each(|&round| newly_named[round as usize] += 1);
+    let mut unnamed = len;
+    Ok((1..=k).find(|&round| {
+        unnamed -= newly_named[round - 1];
+        newly_named[round - 1] == 0 || (stop == Stop::WhenStalledOrComplete && unnamed == 0)
+    }))
+}

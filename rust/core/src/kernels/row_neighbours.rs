@@ -1,0 +1,89 @@
+//! Neighbours among all rows, copies included, from one search among the distinct rows.
+
+use super::distinct::Distinct;
+use super::search::{Neighbours, Tree};
+use crate::input::{NOISE, Partition, Space};
+use crate::kernels::distance::squared_distance;
+use crate::memory::{ensure_room, reserved};
+use crate::{Result, Runtime};
+
+/// A *node* is a row's place when the tree's positions are expanded into their copies.
+pub struct RowNeighbours {
+    pub tree: Tree,
+    /// The nodes at position `p` are `starts[p]..starts[p + 1]`.
+    starts: Vec<u32>,
+    /// Each node's position.
+    pub positions: Vec<u32>,
+    /// Each node's row of X.
+    pub rows: Vec<u32>,
+}
+
+impl RowNeighbours {
+    /// Calls `score` on the neighbours of the rows that are not noise, once for each set of
+    /// `partitions` that agree on their noise, and returns its results in their order.
+    pub fn score_each<T>(
+        space: &Space,
+        partitions: &[&Partition],
+        rt: &Runtime,
+        score: impl Fn(&Self, &[&Partition]) -> Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
+        fn clustered(partition: &Partition) -> impl Iterator<Item = bool> {
+            partition.codes().iter().map(|&code| code != NOISE)
+        }
+        let mut results = Vec::new();
+        let mut waiting: Vec<(usize, &Partition)> =
+            partitions.iter().copied().enumerate().collect();
+        while let Some(&(_, first)) = waiting.first() {
+            let (places, alike): (Vec<usize>, Vec<&Partition>) =
+                waiting.extract_if(.., |(_, other)| clustered(other).eq(clustered(first))).unzip();
+            let mut rows = reserved(first.clustered_rows())?;
+            rows.extend((0..).zip(clustered(first)).filter(|&(_, kept)| kept).map(|(row, _)| row));
+            results.extend(places.into_iter().zip(score(&Self::new(space, &rows, rt)?, &alike)?));
+        }
+        results.sort_by_key(|&(place, _)| place);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+
+    fn new(space: &Space, kept: &[u32], rt: &Runtime) -> Result<Self> {
+        let (distinct, tree) = Distinct::with_tree(space.points(kept, rt)?, rt)?;
+        ensure_room::<[u32; 6]>(kept.len())?;
+        let (mut starts, mut positions, mut rows) = (vec![0], Vec::new(), Vec::new());
+        for (&id, position) in tree.ids().iter().zip(0..) {
+            rows.extend(distinct.copies(id as usize).iter().map(|&copy| kept[copy as usize]));
+            positions.resize(rows.len(), position);
+            starts.push(rows.len() as u32);
+        }
+        Ok(Self { tree, starts, positions, rows })
+    }
+
+    /// The nodes at `position`, lowest row first.
+    pub fn nodes_at(&self, position: u32) -> std::ops::Range<u32> {
+        self.starts[position as usize]..self.starts[position as usize + 1]
+    }
+
+    /// The other nodes, nearest first: the copies of `node`, then those at its `nearest` positions.
+    pub fn nodes_from(&self, node: u32, nearest: &[u32]) -> impl Iterator<Item = u32> + Clone {
+        let copies = self.nodes_at(self.positions[node as usize]).filter(move |&copy| copy != node);
+        copies.chain(nearest.iter().flat_map(|&other| self.nodes_at(other)))
+    }
+
+    /// The squared distance between two nodes.
+    pub fn squared(&self, a: usize, b: usize) -> f64 {
+        let point = |node: usize| self.tree.points().row(self.positions[node] as usize);
+        squared_distance(point(a), point(b))
+    }
+
+    /// The `k` nearest other nodes of each node. There must be more than `k`.
+    pub fn search(&self, k: usize, rt: &Runtime) -> Result<Neighbours> {
+        let distinct_count = self.tree.ids().len();
+        let distinct = Neighbours::search(&self.tree, k.min(distinct_count - 1), rt)?;
+        if distinct_count == self.rows.len() {
+            return Ok(distinct);
+        }
+        let mut lists = reserved(self.rows.len().saturating_mul(k))?;
+        for (&position, node) in self.positions.iter().zip(0..) {
+            lists.extend(self.nodes_from(node, distinct.of(position as usize)).take(k));
+        }
+        Ok(Neighbours::from_lists(lists, k))
+    }
+}

@@ -1,0 +1,30 @@
+//! The one neighbour search, exact in any dimension.
+//!
+//! A [`Tree`] orders the points into leaves. The points of one leaf search together, each in a
+//! vector lane of its own. Narrow data is compared in `f64` directly. Wide data, where boxes prune
+//! little and the search nears tiled brute force, is sifted in `f32` under a proven bound first.
+
+mod build;
+mod nearest;
+mod outsiders;
+mod sieve;
+mod tree;
+mod walk;
+
+pub use nearest::{Neighbours, rounded};
+pub use outsiders::{Bounds, Link, find_outsiders, group_gaps, nearest_outsiders};
+pub use tree::Tree;
+
+use crate::{Error, Result};
+
+/// Passes on the squared distance between two distinct points, unless it has underflowed.
+pub fn resolved(squared: f64) -> Result<f64> {
+    if squared >= f64::MIN_POSITIVE {
+        return Ok(squared);
+    }
+    Err(Error::Invalid(
+        "some rows of X differ by less than 1e-288 of its largest value, too little to measure; \
+         round X, or remove its extreme values"
+            .into(),
+    ))
+}

@@ -1,0 +1,94 @@
+//! A k-d tree over flat arrays, in which every leaf but the last is full.
+
+use std::ops::Range;
+
+use super::build::build;
+use super::sieve::Sieve;
+use crate::input::Points;
+use crate::memory::filled;
+use crate::{Error, Result, Runtime};
+
+/// Points in a leaf of narrow data: one `f64x8`.
+pub(super) const NARROW_LEAF: usize = 8;
+/// Points in a leaf of wide data: two `f32x16`.
+pub(super) const WIDE_LEAF: usize = 32;
+/// Where the two searches were level on Gaussian and uniform data of 1e4 to 1e6 rows.
+const MAX_NARROW_DIMS: usize = 7;
+/// A point's id shares a word with a rounded distance, which leaves it this many bits.
+pub(super) const ID_BITS: u32 = 29;
+
+/// A run of leaves. Nodes lie in preorder, so the left child comes next.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Node {
+    pub first_leaf: u32,
+    pub leaves: u32,
+}
+
+/// A *position* is a point's place in the tree's order; its *id* is its row in the input.
+pub struct Tree {
+    pub(super) points: Points,
+    pub(super) ids: Vec<u32>,
+    pub(super) leaf_size: usize,
+    pub(super) nodes: Vec<Node>,
+    /// For each node, the lower corner and then the upper corner of its points.
+    pub(super) boxes: Vec<f64>,
+    /// Present for wide data.
+    pub(super) sieve: Option<Sieve>,
+}
+
+impl Tree {
+    /// Needs at least one point. Many copies of one point make searches slow, so pass distinct ones.
+    pub fn new(points: Points, rt: &Runtime) -> Result<Self> {
+        if points.len() >> ID_BITS > 0 {
+            let limit = (1 << ID_BITS) - 1;
+            return Err(Error::Invalid(format!(
+                "a neighbour search takes at most {limit} rows; use a sample"
+            )));
+        }
+        let wide = rt.forces("wide") || (points.dims() > MAX_NARROW_DIMS && !rt.forces("narrow"));
+        let mut tree = build(points, if wide { WIDE_LEAF } else { NARROW_LEAF }, rt)?;
+        if wide {
+            tree.sieve = Some(Sieve::new(&tree, rt)?);
+        }
+        Ok(tree)
+    }
+
+    /// The points, by position.
+    pub fn points(&self) -> &Points {
+        &self.points
+    }
+
+    /// The id at each position.
+    pub fn ids(&self) -> &[u32] {
+        &self.ids
+    }
+
+    /// The position of each id.
+    pub fn positions(&self) -> Result<Vec<u32>> {
+        let mut positions = filled(self.ids.len(), 0)?;
+        self.ids.iter().zip(0..).for_each(|(&id, position)| positions[id as usize] = position);
+        Ok(positions)
+    }
+
+    /// Values given by id, rearranged by position.
+    pub fn arrange<T: Copy>(&self, by_id: &[T]) -> Vec<T> {
+        self.ids.iter().map(|&id| by_id[id as usize]).collect()
+    }
+
+    #[inline(always)]
+    pub(super) fn children(&self, node: usize) -> [usize; 2] {
+        [node + 1, node + 2 * self.nodes[node + 1].leaves as usize]
+    }
+
+    #[inline(always)]
+    pub(super) fn span(&self, node: usize) -> Range<usize> {
+        let Node { first_leaf, leaves } = self.nodes[node];
+        let end = (first_leaf + leaves) as usize * self.leaf_size;
+        first_leaf as usize * self.leaf_size..end.min(self.ids.len())
+    }
+
+    /// How many points one task searches for: whole leaves, and fewer where each costs more.
+    pub(super) fn task_size(&self) -> usize {
+        if self.sieve.is_some() { WIDE_LEAF } else { (1024 >> self.points.dims().min(6)) * 2 }
+    }
+}

@@ -1,0 +1,164 @@
+//! Taking the points of one leaf through the tree, nearest nodes first.
+
+use std::marker::PhantomData;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, f64x8};
+
+use super::Tree;
+use super::sieve::Sieve;
+use crate::kernels::distance::{ExactSquares, FusedSquares, Term, pack, tile};
+
+/// What a search does with the points that it meets. Lanes stand for the searching points.
+pub(super) trait Visitor<V, const WIDTH: usize> {
+    /// The squared distance beyond which each lane has no interest.
+    fn reach(&self) -> [V; WIDTH];
+
+    /// Whether no lane wants anything from `node`, however near it is.
+    #[inline(always)]
+    fn skips(&self, _node: usize) -> bool {
+        false
+    }
+
+    fn visit(&mut self, position: usize, squared: [V; WIDTH]);
+}
+
+pub(super) struct Walker<'a, S: Simd, V: SimdFloat<S>, T, const WIDTH: usize> {
+    simd: S,
+    tree: &'a Tree,
+    cells: &'a [V::Element],
+    boxes: &'a [V::Element],
+    /// Nodes of up to this many leaves are scanned whole: testing their boxes would cost more.
+    bucket: u32,
+    panel: Vec<[V; WIDTH]>,
+    /// Nodes still to try, each with the squared distances to its box.
+    pending: Vec<(usize, [V; WIDTH])>,
+    term: PhantomData<T>,
+}
+
+impl<'a, S: Simd> Walker<'a, S, f64x8<S>, ExactSquares, 1> {
+    #[inline(always)]
+    pub fn exact(simd: S, tree: &'a Tree) -> Self {
+        let bucket = if tree.points.dims() <= 3 { 1 } else { 3 };
+        Self::new(simd, tree, tree.points.cells(), &tree.boxes, bucket)
+    }
+}
+
+impl<'a, S: Simd> Walker<'a, S, f32x16<S>, FusedSquares, 2> {
+    #[inline(always)]
+    pub fn sieved(simd: S, tree: &'a Tree, sieve: &'a Sieve) -> Self {
+        let bucket = if tree.points.dims() <= 12 { 32 } else { 128 } / tree.leaf_size as u32;
+        Self::new(simd, tree, &sieve.cells, &sieve.boxes, bucket)
+    }
+}
+
+impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V, T, WIDTH> {
+    #[inline(always)]
+    fn new(
+        simd: S,
+        tree: &'a Tree,
+        cells: &'a [V::Element],
+        boxes: &'a [V::Element],
+        bucket: u32,
+    ) -> Self {
+        let panel = vec![[V::splat(simd, V::Element::default()); WIDTH]; tree.points.dims()];
+        Self { simd, tree, cells, boxes, bucket, panel, pending: Vec::new(), term: PhantomData }
+    }
+
+    /// Shows `visitor` every point within its reach of the leaf that starts at position `first`.
+    #[inline(always)]
+    pub fn walk(&mut self, first: usize, visitor: &mut impl Visitor<V, WIDTH>) {
+        let (tree, dims) = (self.tree, self.panel.len());
+        let last = tree.ids.len().min(first + WIDTH * V::LEN);
+        pack(&self.cells[first * dims..last * dims], &mut self.panel);
+
+        // The way down to the leaf itself needs no test. The siblings passed on it wait their turn.
+        let own_leaf = (first / tree.leaf_size) as u32;
+        let mut node = 0;
+        while tree.nodes[node].leaves > self.bucket && !visitor.skips(node) {
+            let [left, right] = tree.children(node);
+            let goes_left = own_leaf < tree.nodes[right].first_leaf;
+            let sibling = if goes_left { right } else { left };
+            node = left + right - sibling;
+            let squared = self.squared_to_box(sibling);
+            self.pending.push((sibling, squared));
+        }
+        let squared = self.squared_to_box(node);
+        self.pending.push((node, squared));
+
+        while let Some((node, squared)) = self.pending.pop() {
+            if within(squared, visitor.reach()) == 0 || visitor.skips(node) {
+                continue;
+            }
+            if tree.nodes[node].leaves <= self.bucket {
+                // Eight sums in flight hide the latency, and more would spill from the registers.
+                if WIDTH == 1 || S::f32s::LEN >= 16 {
+                    self.scan::<4>(node, visitor);
+                } else {
+                    self.scan::<2>(node, visitor);
+                }
+                continue;
+            }
+            let [left, right] = tree.children(node);
+            let (left, right) =
+                ((left, self.squared_to_box(left)), (right, self.squared_to_box(right)));
+            let left_is_nearer = within(left.1, right.1).count_ones() as usize * 2 > WIDTH * V::LEN;
+            let place = self.pending.len() + usize::from(left_is_nearer);
+            self.pending.extend([right, right]);
+            self.pending[place] = left;
+        }
+    }
+
+    #[inline(always)]
+    fn scan<const ROWS: usize>(&self, node: usize, visitor: &mut impl Visitor<V, WIDTH>) {
+        let (span, dims) = (self.tree.span(node), self.panel.len());
+        for first in span.clone().step_by(ROWS) {
+            let mut rows = [self.cells; ROWS];
+            for (offset, row) in rows.iter_mut().enumerate() {
+                *row = &row[(first + offset).min(span.end - 1) * dims..];
+            }
+            let squared = tile::<S, V, T, WIDTH, ROWS>(self.simd, &self.panel, rows);
+            for (position, &squared) in (first..span.end).zip(&squared) {
+                visitor.visit(position, squared);
+            }
+        }
+    }
+
+    /// The same arithmetic as for a point, which is monotone, so no point of the box comes nearer.
+    #[inline(always)]
+    fn squared_to_box(&self, node: usize) -> [V; WIDTH] {
+        let dims = self.panel.len();
+        let (low, high) = self.boxes[node * 2 * dims..][..2 * dims].split_at(dims);
+        let mut sums = [V::splat(self.simd, V::Element::default()); WIDTH];
+        for ((column, &low), &high) in self.panel.iter().zip(low).zip(high) {
+            for (sum, &lanes) in sums.iter_mut().zip(column) {
+                let nearest = lanes.max(V::splat(self.simd, low)).min(V::splat(self.simd, high));
+                *sum = T::add(*sum, lanes, nearest);
+            }
+        }
+        sums
+    }
+}
+
+/// One bit for each lane in which `squared` does not exceed `reach`.
+#[inline(always)]
+pub(super) fn within<S: Simd, V: SimdFloat<S>, const WIDTH: usize>(
+    squared: [V; WIDTH],
+    reach: [V; WIDTH],
+) -> u64 {
+    let mut bits = 0;
+    for part in 0..WIDTH {
+        bits |= squared[part].simd_le(reach[part]).to_bitmask() << (part * V::LEN);
+    }
+    bits
+}
+
+/// The places of the set bits, lowest first.
+#[inline(always)]
+pub(super) fn lanes(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
+}

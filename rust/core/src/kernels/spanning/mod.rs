@@ -1,0 +1,43 @@
+//! Minimum spanning trees, without a distance matrix.
+//!
+//! An edge's length is its squared distance, raised to the `floors` of both ends if those are given
+//! (mutual reachability).
+
+mod boruvka;
+mod prim;
+mod sets;
+
+pub use boruvka::boruvka;
+pub use prim::prim;
+pub use sets::DisjointSets;
+
+use super::search::Tree;
+use crate::input::Points;
+use crate::{Result, Runtime};
+
+/// Up to here Prim's quadratic scan costs less than building and searching a k-d tree.
+const MAX_PRIM_POINTS: usize = 256;
+
+#[derive(Clone, Copy)]
+pub struct Edge {
+    pub squared: f64,
+    pub ends: [u32; 2],
+}
+
+/// The squared lengths of a minimum spanning tree of distinct points, by the faster algorithm.
+pub fn tree_lengths(points: Points, rt: &Runtime) -> Result<Vec<f64>> {
+    let searches = rt.forces("narrow") || rt.forces("wide");
+    let edges = if points.len() < 2 {
+        Vec::new()
+    } else if rt.forces("prim") || (points.len() <= MAX_PRIM_POINTS && !searches) {
+        prim(&points, None, rt)?
+    } else {
+        boruvka(&Tree::new(points, rt)?, None, rt)?
+    };
+    edges.iter().map(|edge| super::search::resolved(edge.squared)).collect()
+}
+
+/// The greatest of [`tree_lengths`]; 0 for a single point.
+pub fn longest_edge(points: Points, rt: &Runtime) -> Result<f64> {
+    Ok(tree_lengths(points, rt)?.into_iter().fold(0.0, f64::max))
+}

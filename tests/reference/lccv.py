@@ -1,0 +1,46 @@
+import numpy as np
+
+from .geometry import natural_neighbours, neighbour_order, rounded, squared_distances
+
+
+def local_cores(squared, order, named):
+    """Each row's representative."""
+    nearest = np.take_along_axis(squared, order[:, : named.max()], axis=1)
+    sparseness = np.cumsum(np.sqrt(nearest), axis=1)[:, -1]
+    representative = np.full(len(order), -1)
+    for row in np.argsort(sparseness, kind="stable"):
+        members = [row, *order[row, : named[row]]]
+        densest = members[np.argmin(sparseness[members])]
+        if representative[densest] < 0:
+            representative[densest] = densest
+        core = representative[densest]
+        for x in members:
+            held_by = representative[x]
+            if held_by < 0 or rounded(squared[x, core]) < rounded(squared[x, held_by]):
+                representative[x] = core
+    return representative
+
+
+def lccv(X, labels, directed=False):
+    """For the rows in the order given, none of them noise."""
+    squared = squared_distances(X)
+    order = neighbour_order(squared)
+    rounds, named = natural_neighbours(order, stop_when_all_named=True)
+    cores, weights = np.unique(local_cores(squared, order, named), return_counts=True)
+
+    is_arc = np.eye(len(X), dtype=bool)
+    np.put_along_axis(is_arc, order[:, :rounds], True, axis=1)
+    paths = np.where(is_arc if directed else is_arc | is_arc.T, np.sqrt(squared), np.inf)
+    for via in range(len(X)):
+        paths = np.minimum(paths, paths[:, via, None] + paths[via])
+    paths = np.triu(paths[np.ix_(cores, cores)])
+    paths = paths + paths.T
+    paths[np.isinf(paths)] = paths[np.isfinite(paths)].max()
+
+    labels, total = labels[cores], 0
+    for lengths, label, weight in zip(paths, labels, weights, strict=True):
+        others = [lengths[labels == other].mean() for other in set(labels) - {label}]
+        if others and np.sum(labels == label) > 1:
+            own, other = lengths[labels == label].sum() / (np.sum(labels == label) - 1), min(others)
+            total += weight * (other - own) / max(own, other) if own != other else 0
+    return total / len(X)

@@ -1,0 +1,10 @@
+"""Pictures of clusterings and their scores. They need matplotlib: `pip install "fastcvi[plot]"`."""
+
+from importlib.util import find_spec
+
+if find_spec("matplotlib") is None:
+    raise ImportError('plots need matplotlib: pip install "fastcvi[plot]"')
+
+from .cores import plot_cores
+
+__all__ = ["plot_cores"]

@@ -1,0 +1,40 @@
+"""What all the pictures share: figures, colours, and users' text drawn as it was typed."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+INK, FAINT, ACCENT, ALERT = "#24292f", "#b6bcc4", "#1f6fb2", "#d1242f"
+
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+"""Text properties under which "$5 to $10" is not typeset as a formula."""
+
+MAX_LABEL_LENGTH = 48
+
+
+def new_figure(width: float, height: float) -> Figure:
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(width, height), layout="constrained")
+
+
+def prepared(ax: Axes | None, width: float, height: float) -> Axes:
+    ax = ax or new_figure(width, height).add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def cluster_colours(count: int) -> NDArray[np.float64]:
+    """Ten strong colours, then their pale forms, over and over."""
+    strong_first = np.r_[0:20:2, 1:20:2]
+    return np.asarray(colormaps["tab20"](np.resize(strong_first, count)))
+
+
+def short(text: object) -> str:
+    """One printable line that fits beside an axis."""
+    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+    return line if len(line) <= MAX_LABEL_LENGTH else f"{line[: MAX_LABEL_LENGTH - 1]}…"

@@ -53,12 +53,13 @@ impl NaturalNeighbours {
     }
 }
 
-/// A guess that is seldom too small. It affects speed only.
+/// A guess that affects speed only: just above what Gaussian blobs took, from 300 to 1e6 rows and
+/// 1 to 128 columns. Uniform data and data of low intrinsic dimension take fewer rounds.
 fn likely_rounds(len: usize, dims: usize) -> usize {
     let (len, dims) = (len as f64, dims as f64);
-    let narrow = (len.ln() * (0.4 + 0.62 * dims)).max(8.0);
+    let narrow = len.ln() * (0.68 * dims.powf(1.1) - 0.25).max(1.0);
     let wide = len.sqrt() * dims.ln() * 0.22 + 8.0;
-    narrow.min(wide.max(16.0)) as usize
+    narrow.min(wide.max(16.0)).max(8.0) as usize
 }
 
 fn last_round(neighbours: &Neighbours, len: usize, stop: Stop) -> Result<Option<usize>> {

@@ -1,9 +1,8 @@
 //! Building a [`Tree`]: halve the points across their longest extent, over and over.
 
-use fearless_simd::dispatch;
-
 use super::tree::{NARROW_LEAF, Node, Tree};
 use crate::input::Points;
+use crate::kernels::rowwise::{projection, squared_length};
 use crate::memory::{ensure_room, filled};
 use crate::{Result, Runtime};
 
@@ -34,11 +33,11 @@ pub(super) fn build(mut points: Points, leaf_size: usize, rt: &Runtime) -> Resul
     while !level.is_empty() {
         let larger = rt.map(level.into_iter(), |subtree| {
             // A constant width turns the loops over columns into straight code.
-            Ok(dispatch!(rt.level(), _ => match dims {
+            Ok(match dims {
                 2 => subtree.grow(2, leaf_size, task_len),
                 3 => subtree.grow(3, leaf_size, task_len),
                 _ => subtree.grow(dims, leaf_size, task_len),
-            }))
+            })
         })?;
         level = larger.into_iter().flatten().collect();
     }
@@ -142,12 +141,29 @@ impl Subtree<'_> {
 #[inline(always)]
 fn enclose(cells: &[f64], dims: usize, corners: &mut [f64]) {
     let (low, high) = corners.split_at_mut(dims);
-    low.copy_from_slice(&cells[..dims]);
-    high.copy_from_slice(&cells[..dims]);
-    for row in cells.chunks_exact(dims) {
-        for ((low, high), &cell) in low.iter_mut().zip(&mut *high).zip(row) {
-            *low = if cell < *low { cell } else { *low };
-            *high = if cell > *high { cell } else { *high };
+    low.fill(f64::INFINITY);
+    high.fill(f64::NEG_INFINITY);
+    if dims > 8 {
+        return stretch([low, high], cells, cells);
+    }
+    // Short rows go four abreast, which fills the vector lanes.
+    let (abreast, rest) = cells.split_at(cells.len() / (4 * dims) * (4 * dims));
+    let (lows, highs) =
+        (&mut [f64::INFINITY; 32][..4 * dims], &mut [f64::NEG_INFINITY; 32][..4 * dims]);
+    stretch([lows, highs], abreast, abreast);
+    stretch([low, high], lows, highs);
+    stretch([low, high], rest, rest);
+}
+
+/// Lowers one corner to every row of `lows`, and raises the other to every row of `highs`.
+#[inline(always)]
+fn stretch([low, high]: [&mut [f64]; 2], lows: &[f64], highs: &[f64]) {
+    for (lows, highs) in lows.chunks_exact(low.len()).zip(highs.chunks_exact(low.len())) {
+        for (low, &cell) in low.iter_mut().zip(lows) {
+            *low = if *low < cell { *low } else { cell };
+        }
+        for (high, &cell) in high.iter_mut().zip(highs) {
+            *high = if *high > cell { *high } else { cell };
         }
     }
 }
@@ -178,7 +194,6 @@ fn key_along_widest_side(cells: &[f64], dims: usize, corners: &[f64], keys: &mut
 /// In many dimensions no single column parts clusters, but the line between two far points does.
 #[inline(always)]
 fn key_between_far_points(cells: &[f64], dims: usize, keys: &mut [u64]) {
-    use crate::kernels::rowwise::{projection, squared_length};
     let sample = || cells.chunks_exact(dims).step_by(keys.len().div_ceil(16));
     let mut ends = [&cells[..dims]; 2];
     for _ in 0..2 {

@@ -9,6 +9,9 @@ use super::Tree;
 use super::sieve::Sieve;
 use crate::kernels::distance::{ExactSquares, FusedSquares, Term, pack, tile};
 
+/// A child has at most three quarters of its parent's leaves, of which there are under 2^26.
+const MAX_DEPTH: usize = 64;
+
 /// What a search does with the points that it meets. Lanes stand for the searching points.
 pub(super) trait Visitor<V, const WIDTH: usize> {
     /// The squared distance beyond which each lane has no interest.
@@ -21,11 +24,17 @@ pub(super) trait Visitor<V, const WIDTH: usize> {
     }
 
     fn visit(&mut self, position: usize, squared: [V; WIDTH]);
+
+    /// Called after each run of visits, which began at position `start`.
+    #[inline(always)]
+    fn end_scan(&mut self, _start: usize) {}
 }
 
+pub(super) type ExactWalker<'a, S> = Walker<'a, S, f64x8<S>, ExactSquares, 1>;
+
 pub(super) struct Walker<'a, S: Simd, V: SimdFloat<S>, T, const WIDTH: usize> {
-    simd: S,
-    tree: &'a Tree,
+    pub simd: S,
+    pub tree: &'a Tree,
     cells: &'a [V::Element],
     boxes: &'a [V::Element],
     /// Nodes of up to this many leaves are scanned whole: testing their boxes would cost more.
@@ -36,11 +45,12 @@ pub(super) struct Walker<'a, S: Simd, V: SimdFloat<S>, T, const WIDTH: usize> {
     term: PhantomData<T>,
 }
 
-impl<'a, S: Simd> Walker<'a, S, f64x8<S>, ExactSquares, 1> {
+impl<'a, S: Simd> ExactWalker<'a, S> {
+    /// `dims` is the tree's own, passed apart so that it can be a constant.
     #[inline(always)]
-    pub fn exact(simd: S, tree: &'a Tree) -> Self {
-        let bucket = if tree.points.dims() <= 3 { 1 } else { 3 };
-        Self::new(simd, tree, tree.points.cells(), &tree.boxes, bucket)
+    pub fn exact(simd: S, tree: &'a Tree, dims: usize) -> Self {
+        let bucket = if dims <= 3 { 3 } else { 6 };
+        Self::new(simd, tree, dims, tree.points.cells(), &tree.boxes, bucket)
     }
 }
 
@@ -48,7 +58,7 @@ impl<'a, S: Simd> Walker<'a, S, f32x16<S>, FusedSquares, 2> {
     #[inline(always)]
     pub fn sieved(simd: S, tree: &'a Tree, sieve: &'a Sieve) -> Self {
         let bucket = if tree.points.dims() <= 12 { 32 } else { 128 } / tree.leaf_size as u32;
-        Self::new(simd, tree, &sieve.cells, &sieve.boxes, bucket)
+        Self::new(simd, tree, tree.points.dims(), &sieve.cells, &sieve.boxes, bucket)
     }
 }
 
@@ -57,11 +67,12 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
     fn new(
         simd: S,
         tree: &'a Tree,
+        dims: usize,
         cells: &'a [V::Element],
         boxes: &'a [V::Element],
         bucket: u32,
     ) -> Self {
-        let panel = vec![[V::splat(simd, V::Element::default()); WIDTH]; tree.points.dims()];
+        let panel = vec![[V::splat(simd, V::Element::default()); WIDTH]; dims];
         Self { simd, tree, cells, boxes, bucket, panel, pending: Vec::new(), term: PhantomData }
     }
 
@@ -75,53 +86,68 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
         // The way down to the leaf itself needs no test. The siblings passed on it wait their turn.
         let own_leaf = (first / tree.leaf_size) as u32;
         let mut node = 0;
+        let mut siblings = [0; MAX_DEPTH];
+        let mut depth = 0;
         while tree.nodes[node].leaves > self.bucket && !visitor.skips(node) {
             let [left, right] = tree.children(node);
-            let goes_left = own_leaf < tree.nodes[right].first_leaf;
-            let sibling = if goes_left { right } else { left };
-            node = left + right - sibling;
-            let squared = self.squared_to_box(sibling);
-            self.pending.push((sibling, squared));
+            let sibling = if own_leaf < tree.nodes[right].first_leaf { right } else { left };
+            (siblings[depth], node) = (sibling as u32, left + right - sibling);
+            depth += 1;
         }
-        let squared = self.squared_to_box(node);
-        self.pending.push((node, squared));
+        siblings[depth] = node as u32;
 
-        while let Some((node, squared)) = self.pending.pop() {
-            if within(squared, visitor.reach()) == 0 || visitor.skips(node) {
-                continue;
-            }
-            if tree.nodes[node].leaves <= self.bucket {
-                // Eight sums in flight hide the latency, and more would spill from the registers.
-                if WIDTH == 1 || S::f32s::LEN >= 16 {
-                    self.scan::<4>(node, visitor);
-                } else {
-                    self.scan::<2>(node, visitor);
+        for &sibling in siblings[..=depth].iter().rev() {
+            let mut next = (sibling as usize, self.squared_to_box(sibling as usize));
+            loop {
+                let (node, squared) = next;
+                if (within(squared, visitor.reach()) != 0) & !visitor.skips(node) {
+                    if tree.nodes[node].leaves > self.bucket {
+                        let [left, right] = tree.children(node);
+                        let (mut near, mut far) = (
+                            (left, self.squared_to_box(left)),
+                            (right, self.squared_to_box(right)),
+                        );
+                        if within(near.1, far.1).count_ones() as usize * 2 < WIDTH * V::LEN {
+                            (near, far) = (far, near);
+                        }
+                        self.pending.push(far);
+                        next = near;
+                        continue;
+                    }
+                    // Eight sums in flight hide the latency, and more would spill from the registers.
+                    if WIDTH == 1 || S::f32s::LEN >= 16 {
+                        self.scan::<4>(node, visitor);
+                    } else {
+                        self.scan::<2>(node, visitor);
+                    }
                 }
-                continue;
+                let Some(waiting) = self.pending.pop() else { break };
+                next = waiting;
             }
-            let [left, right] = tree.children(node);
-            let (left, right) =
-                ((left, self.squared_to_box(left)), (right, self.squared_to_box(right)));
-            let left_is_nearer = within(left.1, right.1).count_ones() as usize * 2 > WIDTH * V::LEN;
-            let place = self.pending.len() + usize::from(left_is_nearer);
-            self.pending.extend([right, right]);
-            self.pending[place] = left;
         }
     }
 
     #[inline(always)]
     fn scan<const ROWS: usize>(&self, node: usize, visitor: &mut impl Visitor<V, WIDTH>) {
         let (span, dims) = (self.tree.span(node), self.panel.len());
-        for first in span.clone().step_by(ROWS) {
-            let mut rows = [self.cells; ROWS];
+        let mut position = span.start;
+        while position + ROWS <= span.end {
+            let group = &self.cells[position * dims..][..ROWS * dims];
+            let mut rows = [group; ROWS];
             for (offset, row) in rows.iter_mut().enumerate() {
-                *row = &row[(first + offset).min(span.end - 1) * dims..];
+                *row = &group[offset * dims..];
             }
             let squared = tile::<S, V, T, WIDTH, ROWS>(self.simd, &self.panel, rows);
-            for (position, &squared) in (first..span.end).zip(&squared) {
-                visitor.visit(position, squared);
+            for (offset, &squared) in squared.iter().enumerate() {
+                visitor.visit(position + offset, squared);
             }
+            position += ROWS;
         }
+        for position in position..span.end {
+            let row = &self.cells[position * dims..];
+            visitor.visit(position, tile::<S, V, T, WIDTH, 1>(self.simd, &self.panel, [row])[0]);
+        }
+        visitor.end_scan(span.start);
     }
 
     /// The same arithmetic as for a point, which is monotone, so no point of the box comes nearer.

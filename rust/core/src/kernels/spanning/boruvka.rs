@@ -8,56 +8,91 @@ use crate::{Result, Runtime};
 /// The one minimum spanning tree that results when equal edges are ordered by the lower and then
 /// the higher id of their ends. Ends and `floors` go by position in `tree`.
 pub fn boruvka(tree: &Tree, floors: Option<&[f64]>, rt: &Runtime) -> Result<Vec<Edge>> {
-    let ids = tree.ids();
-    let mut edges = reserved(ids.len())?;
-    let mut links = filled(ids.len(), Link::UNSEARCHED)?;
-    ensure_room::<[u32; 6]>(ids.len())?;
-    let mut components: Vec<u32> = (0..ids.len() as u32).collect();
-    let mut count = ids.len();
-    let mut bounds = Bounds::new(count)?;
-    let id_pair = |from: u32, link: Link| {
-        let (a, b) = (ids[from as usize], ids[link.to as usize]);
-        (a.min(b), a.max(b))
-    };
+    let mut edges = reserved(tree.ids().len())?;
+    let mut forest = Forest::new(tree, floors, (0..tree.ids().len() as u32).collect())?;
+    while forest.count() > 1 {
+        let mut sets = DisjointSets::new(forest.count());
+        let shortest = forest.shortest_edges(f64::NEG_INFINITY, rt)?;
+        edges.extend(shortest.into_iter().filter(|&edge| forest.join(&mut sets, edge)));
+        forest.merge(sets)?;
+    }
+    Ok(edges)
+}
 
-    while count > 1 {
+/// The components between two rounds, and what is known of each point's nearest outsider.
+pub(super) struct Forest<'a> {
+    tree: &'a Tree,
+    floors: Option<&'a [f64]>,
+    components: Vec<u32>,
+    count: usize,
+    links: Vec<Link>,
+    bounds: Bounds,
+}
+
+impl<'a> Forest<'a> {
+    /// `components` ascend from 0 without gaps.
+    pub fn new(tree: &'a Tree, floors: Option<&'a [f64]>, components: Vec<u32>) -> Result<Self> {
+        let count = components.last().map_or(0, |&last| last as usize + 1);
+        let links = filled(components.len(), Link::UNSEARCHED)?;
+        ensure_room::<[u32; 10]>(count)?;
+        Ok(Self { tree, floors, components, count, links, bounds: Bounds::new(count)? })
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Each component's shortest edge to another, or else any edge of at most `good_enough`.
+    pub fn shortest_edges(&mut self, good_enough: f64, rt: &Runtime) -> Result<Vec<Edge>> {
+        self.bounds.good_enough = good_enough;
         // While every component is one point, a bound has nobody to help.
-        let shared = (count < ids.len()).then_some(&bounds);
-        find_outsiders(tree, &components, floors, shared, &mut links, rt)?;
+        let shared = (self.count < self.links.len()).then_some(&self.bounds);
+        find_outsiders(self.tree, &self.components, self.floors, shared, &mut self.links, rt)?;
 
-        let mut chosen = vec![Link::UNKNOWN; count];
-        for ((from, &link), &component) in (0..).zip(&links).zip(&components) {
-            if (link.to != Link::UNKNOWN) & (link.squared <= bounds.get(component)) {
-                let rival = &mut chosen[component as usize];
-                if *rival == Link::UNKNOWN
-                    || id_pair(from, link) < id_pair(*rival, links[*rival as usize])
-                {
-                    *rival = from;
+        let id_pair = |edge: &Edge| {
+            let [a, b] = edge.ends.map(|end| self.tree.ids()[end as usize]);
+            (a.min(b), a.max(b))
+        };
+        let mut shortest = vec![Edge { squared: f64::INFINITY, ends: [0; 2] }; self.count];
+        for ((from, &Link { squared, to }), &component) in
+            (0..).zip(&self.links).zip(&self.components)
+        {
+            if (to != Link::UNKNOWN) & (squared <= self.bounds.get(component)) {
+                let (edge, rival) =
+                    (Edge { squared, ends: [from, to] }, &mut shortest[component as usize]);
+                if squared < rival.squared || id_pair(&edge) < id_pair(rival) {
+                    *rival = edge;
                 }
             }
         }
-        let mut sets = DisjointSets::new(count);
-        for (component, from) in (0..).zip(chosen) {
-            let Link { squared, to } = links[from as usize];
-            if sets.join(component, components[to as usize]) {
-                edges.push(Edge { squared, ends: [from, to] });
+        Ok(shortest)
+    }
+
+    /// Every edge between components that has been found.
+    pub fn known_edges(&self) -> impl Iterator<Item = Edge> {
+        let known = (0..).zip(&self.links).filter(|(_, link)| link.to != Link::UNKNOWN);
+        known.map(|(from, link)| Edge { squared: link.squared, ends: [from, link.to] })
+    }
+
+    /// Joins in `sets` the components at the ends of `edge`. False if they were joined already.
+    pub fn join(&self, sets: &mut DisjointSets, edge: Edge) -> bool {
+        sets.join(self.components[edge.ends[0] as usize], self.components[edge.ends[1] as usize])
+    }
+
+    /// Makes each of the `sets` of components one component.
+    pub fn merge(&mut self, sets: DisjointSets) -> Result<()> {
+        let (numbers, count) = sets.into_numbers();
+        self.components.iter_mut().for_each(|component| *component = numbers[*component as usize]);
+        (self.count, self.bounds) = (count, Bounds::new(count)?);
+        // A link that still leads outside stays the nearest. Any other leaves a lower bound.
+        for (link, &component) in self.links.iter_mut().zip(&self.components) {
+            match self.components.get(link.to as usize) {
+                Some(&other) if other != component => {
+                    self.bounds.lower_alone(component, link.squared)
+                }
+                _ => link.to = Link::UNKNOWN,
             }
         }
-        let numbers;
-        (numbers, count) = sets.into_numbers();
-        components.iter_mut().for_each(|component| *component = numbers[*component as usize]);
-
-        // A link that still leads outside stays the nearest. Any other leaves a lower bound.
-        bounds = Bounds::new(count)?;
-        for (from, link) in links.iter_mut().enumerate() {
-            let to = if link.to == Link::UNKNOWN { from } else { link.to as usize };
-            let leads_outside = components[to] != components[from];
-            link.to = if leads_outside { link.to } else { Link::UNKNOWN };
-            bounds.lower_alone(
-                components[from],
-                if leads_outside { link.squared } else { f64::INFINITY },
-            );
-        }
+        Ok(())
     }
-    Ok(edges)
 }

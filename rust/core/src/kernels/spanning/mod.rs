@@ -4,6 +4,7 @@
 //! (mutual reachability).
 
 mod boruvka;
+mod longest;
 mod prim;
 mod sets;
 
@@ -11,7 +12,7 @@ pub use boruvka::boruvka;
 pub use prim::prim;
 pub use sets::DisjointSets;
 
-use super::search::Tree;
+use super::search::{Tree, resolved};
 use crate::input::Points;
 use crate::{Result, Runtime};
 
@@ -24,20 +25,26 @@ pub struct Edge {
     pub ends: [u32; 2],
 }
 
+fn suits_prim(points: &Points, rt: &Runtime) -> bool {
+    let is_search_forced = rt.forces("narrow") || rt.forces("wide");
+    points.len() < 2 || rt.forces("prim") || (points.len() <= MAX_PRIM_POINTS && !is_search_forced)
+}
+
 /// The squared lengths of a minimum spanning tree of distinct points, by the faster algorithm.
 pub fn tree_lengths(points: Points, rt: &Runtime) -> Result<Vec<f64>> {
-    let searches = rt.forces("narrow") || rt.forces("wide");
-    let edges = if points.len() < 2 {
-        Vec::new()
-    } else if rt.forces("prim") || (points.len() <= MAX_PRIM_POINTS && !searches) {
+    let edges = if suits_prim(&points, rt) {
         prim(&points, None, rt)?
     } else {
         boruvka(&Tree::new(points, rt)?, None, rt)?
     };
-    edges.iter().map(|edge| super::search::resolved(edge.squared)).collect()
+    edges.iter().map(|edge| resolved(edge.squared)).collect()
 }
 
 /// The greatest of [`tree_lengths`]; 0 for a single point.
 pub fn longest_edge(points: Points, rt: &Runtime) -> Result<f64> {
-    Ok(tree_lengths(points, rt)?.into_iter().fold(0.0, f64::max))
+    if suits_prim(&points, rt) {
+        Ok(tree_lengths(points, rt)?.into_iter().fold(0.0, f64::max))
+    } else {
+        longest::longest_edge(&Tree::new(points, rt)?, rt)
+    }
 }

@@ -1,0 +1,131 @@
+//! The k nearest other points of every point.
+//!
+//! Neighbours are ordered by squared distance rounded to 24 significant bits, then by id. Both fit
+//! in one word, which compares correctly as an integer and as an `f64`.
+
+mod shortlists;
+mod sorted_lanes;
+
+use fearless_simd::dispatch;
+use shortlists::{Shortlist, search_wide};
+use sorted_lanes::search_narrow;
+
+use super::sieve::Sieve;
+use super::tree::{ID_BITS, WIDE_LEAF};
+use super::walk::Walker;
+use super::{Tree, resolved};
+use crate::kernels::rowwise::squared_length;
+use crate::memory::filled;
+use crate::{Result, Runtime};
+
+const ID_MASK: u64 = (1 << ID_BITS) - 1;
+/// Insertion costs k for each of some k candidates, so longer lists are selected instead.
+const MAX_SORTED_LANES: usize = 160;
+
+/// `squared` rounded to 24 significant bits, ties to even.
+#[inline(always)]
+pub fn rounded(squared: f64) -> f64 {
+    let bits = squared.to_bits();
+    f64::from_bits((bits + ID_MASK / 2 + (bits >> ID_BITS & 1)) & !ID_MASK)
+}
+
+/// One list of `k` neighbours for each point, nearest first.
+pub struct Neighbours {
+    k: usize,
+    lists: Vec<u32>,
+}
+
+impl Neighbours {
+    pub fn from_lists(lists: Vec<u32>, k: usize) -> Self {
+        Self { k, lists }
+    }
+
+    /// Points and neighbours are positions in `tree`, which must hold more than `k` distinct points.
+    pub fn search(tree: &Tree, k: usize, rt: &Runtime) -> Result<Self> {
+        let mut lists = filled(tree.ids.len().saturating_mul(k), 0)?;
+        if k > 0 {
+            let search = Search::new(tree, k, rt)?;
+            let tasks = (0..).step_by(search.task_size).zip(lists.chunks_mut(search.task_size * k));
+            search.rt.fold(tasks, Default::default, |shortlists, (first, lists)| {
+                search.write_lists(first, shortlists, lists)
+            })?;
+        }
+        Ok(Self { k, lists })
+    }
+
+    /// `summary(position, list)` for every point, without ever holding all lists. Needs `k >= 1`.
+    pub fn summarise<T: Clone + Default + Send>(
+        tree: &Tree,
+        k: usize,
+        rt: &Runtime,
+        summary: impl Fn(usize, &[u32]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let search = Search::new(tree, k, rt)?;
+        let mut summaries = filled(tree.ids.len(), T::default())?;
+        let tasks = (0..).step_by(search.task_size).zip(summaries.chunks_mut(search.task_size));
+        search.rt.fold(tasks, Default::default, |shortlists, (first, summaries)| {
+            let mut lists = filled(summaries.len() * k, 0)?;
+            search.write_lists(first, shortlists, &mut lists)?;
+            for ((out, list), position) in
+                summaries.iter_mut().zip(lists.chunks_exact(k)).zip(first..)
+            {
+                *out = summary(position, list);
+            }
+            Ok(())
+        })?;
+        Ok(summaries)
+    }
+
+    pub fn k(&self) -> usize {
+        self.k
+    }
+
+    #[inline(always)]
+    pub fn of(&self, point: usize) -> &[u32] {
+        &self.lists[point * self.k..][..self.k]
+    }
+}
+
+struct Search<'a> {
+    tree: &'a Tree,
+    k: usize,
+    /// Made for a narrow tree when the lists are too long to keep sorted.
+    extra_sieve: Option<Sieve>,
+    positions: Vec<u32>,
+    task_size: usize,
+    rt: Runtime<'a>,
+}
+
+impl<'a> Search<'a> {
+    fn new(tree: &'a Tree, k: usize, rt: &Runtime<'a>) -> Result<Self> {
+        let needs_sieve = tree.sieve.is_none() && k > MAX_SORTED_LANES;
+        Ok(Self {
+            tree,
+            k,
+            extra_sieve: needs_sieve.then(|| Sieve::new(tree, rt)).transpose()?,
+            positions: tree.positions()?,
+            task_size: if needs_sieve { WIDE_LEAF } else { tree.task_size() },
+            rt: rt.for_work(tree.ids.len() * k * tree.points.dims() * 5),
+        })
+    }
+
+    /// Fills `lists` for the points from position `first` on.
+    fn write_lists(
+        &self,
+        first: usize,
+        shortlists: &mut [Shortlist; WIDE_LEAF],
+        lists: &mut [u32],
+    ) -> Result<()> {
+        let Self { tree, k, .. } = *self;
+        dispatch!(self.rt.level(), simd => match tree.sieve.as_ref().or(self.extra_sieve.as_ref()) {
+            // A constant width turns the loops over columns into straight code.
+            None if tree.points.dims() == 2 => search_narrow(Walker::exact(simd, tree, 2), &self.positions, first, k, lists),
+            None => search_narrow(Walker::exact(simd, tree, tree.points.dims()), &self.positions, first, k, lists),
+            Some(sieve) => search_wide(simd, tree, sieve, shortlists, first, k, lists),
+        });
+        for (list, position) in lists.chunks_exact(k).zip(first..) {
+            resolved(squared_length(tree.points.row(position), tree.points.row(list[0] as usize)))?;
+        }
+        Ok(())
+    }
+}

@@ -56,13 +56,21 @@ def mstdcvi_against_hdbscan():
         # The methods differ, so they can only agree on the form of the answer.
         assert ours.labels_.shape == theirs.labels_.shape
 
-    return Runners(lambda: fastcvi.MSTDCVI().fit(X), {"fast_hdbscan": lambda: HDBSCAN().fit(X)}, check)
+    return Runners(
+        lambda: fastcvi.MSTDCVI().fit(X), {"fast_hdbscan": lambda: HDBSCAN().fit(X)}, check
+    )
 
 
 RACES = [
     *(
         Race(f"dcvi_score, {n:,} x {d}", target, partial(dcvi_against_building_blocks, n, d))
-        for n, d, target in [(10_000, 2, 2), (1_000_000, 2, 2), (100_000, 5, 2), (30_000, 16, 3), (20_000, 128, 3)]
+        for n, d, target in [
+            (10_000, 2, 2),
+            (1_000_000, 2, 2),
+            (100_000, 5, 2),
+            (30_000, 16, 3),
+            (20_000, 128, 3),
+        ]
     ),
     Race("dcvi_score with cores=, 1,000,000 x 2", 3, partial(dcvi_with_cores_reused, 1_000_000, 2)),
     Race("MSTDCVI().fit, 1,000,000 x 2", 10, mstdcvi_against_hdbscan),

@@ -30,6 +30,7 @@ impl NaturalNeighbours {
         search: impl Fn(usize) -> Result<Neighbours>,
     ) -> Result<Self> {
         let mut k = likely_rounds(len, dims).min(len - 1);
+        let mut growth = 1.5;
         loop {
             let neighbours = search(k)?;
             if let Some(rounds) =
@@ -43,7 +44,9 @@ impl NaturalNeighbours {
                 }
                 return Ok(Self { rounds, neighbours, times_named });
             }
-            k = (k * 3 / 2).min(len - 1);
+            // A first miss is mostly narrow. A second means data unlike any that the guess is for.
+            k = ((k as f64 * growth) as usize).min(len - 1);
+            growth = 4.0;
         }
     }
 

@@ -3,7 +3,6 @@
 use super::distinct::Distinct;
 use super::search::{Neighbours, Tree};
 use crate::input::{NOISE, Partition, Space};
-use crate::kernels::distance::squared_distance;
 use crate::memory::{ensure_room, reserved};
 use crate::{Result, Runtime};
 
@@ -67,10 +66,8 @@ impl RowNeighbours {
         copies.chain(nearest.iter().flat_map(|&other| self.nodes_at(other)))
     }
 
-    /// The squared distance between two nodes.
-    pub fn squared(&self, a: usize, b: usize) -> f64 {
-        let point = |node: usize| self.tree.points().row(self.positions[node] as usize);
-        squared_distance(point(a), point(b))
+    pub fn point(&self, node: usize) -> &[f64] {
+        self.tree.points().row(self.positions[node] as usize)
     }
 
     /// The `k` nearest other nodes of each node. There must be more than `k`.

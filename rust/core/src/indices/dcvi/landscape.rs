@@ -3,11 +3,10 @@
 use fearless_simd::dispatch;
 
 use crate::input::{NOISE, Points, Space};
-use crate::kernels::distance::squared_distance;
 use crate::kernels::distinct::Distinct;
 use crate::kernels::natural::{NaturalNeighbours, Stop};
 use crate::kernels::rowwise::squared_miss;
-use crate::kernels::search::{Neighbours, Tree, rounded};
+use crate::kernels::search::{Neighbours, Tree, rounded_squared};
 use crate::memory::filled;
 use crate::{Result, Runtime};
 
@@ -38,10 +37,9 @@ impl Landscape {
         let tasks = (0..).step_by(TASK_SIZE).zip(squared_radii.chunks_mut(TASK_SIZE));
         rt.for_work(len * space.dims() * 2).for_each(tasks, |(first, out)| {
             for (out, point) in out.iter_mut().zip(first..) {
-                *out = natural
-                    .of(point)
-                    .last()
-                    .map_or(0.0, |&last| rounded_squared(points, point, last));
+                *out = natural.of(point).last().map_or(0.0, |&last| {
+                    rounded_squared(points.row(point), points.row(last as usize))
+                });
             }
             Ok(())
         })?;
@@ -75,11 +73,6 @@ impl Landscape {
         }
         Ok(Self { distinct, tree, natural, squared_radii, representatives })
     }
-}
-
-#[inline(always)]
-fn rounded_squared(points: &Points, a: usize, b: u32) -> f64 {
-    rounded(squared_distance(points.row(a), points.row(b as usize)))
 }
 
 /// Noise is named less than twice, or has a radius more than two deviations above the mean.
@@ -116,7 +109,7 @@ impl Drift<'_> {
             let (origin, squared_radius) = (row(point as u32), self.squared_radii[point]);
             let mut inside = &self.natural.of(point)[..self.natural.rounds - 1];
             while let Some((&last, rest)) = inside.split_last()
-                && rounded(squared_distance(origin, row(last))) == squared_radius
+                && rounded_squared(origin, row(last)) == squared_radius
             {
                 inside = rest;
             }

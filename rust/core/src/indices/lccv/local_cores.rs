@@ -5,7 +5,7 @@ use std::iter::{once, repeat_n};
 use crate::kernels::distance::squared_distance;
 use crate::kernels::natural::NaturalNeighbours;
 use crate::kernels::row_neighbours::RowNeighbours;
-use crate::kernels::search::{Neighbours, rounded};
+use crate::kernels::search::{Neighbours, rounded_squared};
 use crate::memory::{ensure_room, filled};
 use crate::{Result, Runtime};
 
@@ -45,7 +45,7 @@ impl LocalCores {
             let core = representatives[densest];
             for member in members.map(|member| member as usize) {
                 if representatives[member] != core {
-                    let squared = rounded(rows.squared(member, core as usize));
+                    let squared = rounded_squared(rows.point(member), rows.point(core as usize));
                     if squared < held_at[member] {
                         (representatives[member], held_at[member]) = (core, squared);
                     }

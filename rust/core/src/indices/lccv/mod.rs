@@ -12,6 +12,7 @@ use crate::input::{Partition, Space};
 use crate::kernels::geodesics::{BATCH, Graph, Lengths};
 use crate::kernels::natural::{NaturalNeighbours, Stop};
 use crate::kernels::row_neighbours::RowNeighbours;
+use crate::kernels::rowwise::squared_length;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
@@ -23,8 +24,12 @@ pub fn lccv(space: &Space, partitions: &[&Partition], rt: &Runtime) -> Result<Ve
         let natural =
             NaturalNeighbours::find(len, space.dims(), Stop::WhenStalledOrComplete, search)?;
         let cores = LocalCores::find(rows, &natural, rt)?;
-        let graph =
-            Graph::undirected(len, |node| natural.of(node), |a, b| rows.squared(a, b).sqrt(), rt)?;
+        let graph = Graph::undirected(
+            len,
+            |node| natural.of(node),
+            |a, b| squared_length(rows.point(a), rows.point(b)).sqrt(),
+            rt,
+        )?;
         let label_cores = |partition: &&Partition| {
             let codes = cores
                 .nodes

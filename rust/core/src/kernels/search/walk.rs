@@ -138,8 +138,12 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
                 *row = &group[offset * dims..];
             }
             let squared = tile::<S, V, T, WIDTH, ROWS>(self.simd, &self.panel, rows);
-            for (offset, &squared) in squared.iter().enumerate() {
-                visitor.visit(position + offset, squared);
+            // Spelled out, since a loop would keep the sums in memory while they are added up.
+            visitor.visit(position, squared[0]);
+            visitor.visit(position + 1, squared[1]);
+            if let [_, _, third, fourth] = squared[..] {
+                visitor.visit(position + 2, third);
+                visitor.visit(position + 3, fourth);
             }
             position += ROWS;
         }

@@ -14,6 +14,7 @@ use super::sieve::Sieve;
 use super::tree::{ID_BITS, WIDE_LEAF};
 use super::walk::Walker;
 use super::{Tree, resolved};
+use crate::kernels::distance::squared_distance;
 use crate::kernels::rowwise::squared_length;
 use crate::memory::filled;
 use crate::{Result, Runtime};
@@ -24,9 +25,23 @@ const MAX_SORTED_LANES: usize = 160;
 
 /// `squared` rounded to 24 significant bits, ties to even.
 #[inline(always)]
-pub fn rounded(squared: f64) -> f64 {
+fn rounded(squared: f64) -> f64 {
     let bits = squared.to_bits();
     f64::from_bits((bits + ID_MASK / 2 + (bits >> ID_BITS & 1)) & !ID_MASK)
+}
+
+/// The squared distance by which neighbours are ordered.
+#[inline(always)]
+pub fn rounded_squared(a: &[f64], b: &[f64]) -> f64 {
+    // Summing in lanes is faster, and nearly always too far from a boundary to round otherwise.
+    if a.len() >= 16 {
+        let squared = squared_length(a, b);
+        let error = squared * (a.len() + 2) as f64 * f64::EPSILON;
+        if rounded(squared - error) == rounded(squared + error) {
+            return rounded(squared);
+        }
+    }
+    rounded(squared_distance(a, b))
 }
 
 /// One list of `k` neighbours for each point, nearest first.

@@ -3,8 +3,7 @@
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use super::rounded;
-use crate::kernels::distance::squared_distance;
+use super::rounded_squared;
 use crate::kernels::search::Tree;
 use crate::kernels::search::sieve::{Margin, Sieve};
 use crate::kernels::search::tree::WIDE_LEAF;
@@ -57,18 +56,22 @@ impl Shortlist {
     }
 
     /// Sorts by sieved distance, and measures exactly only where that leaves the order in doubt.
+    #[inline(always)]
     fn finish(&mut self, tree: &Tree, position: usize, list: &mut [u32]) {
         let (kth, limit) = self.trim(list.len());
         let doubt = (self.margin.rival_limit(limit) - kth).next_up();
         self.candidates.sort_unstable();
+        let mut exact = Vec::new();
         for run in self.candidates.chunk_by_mut(|&a, &b| sieved(b) - sieved(a) <= doubt) {
             if run.len() > 1 {
-                run.sort_by_cached_key(|&candidate| {
-                    let other = candidate as u32 as usize;
+                exact.clear();
+                for other in run.iter().map(|&candidate| candidate as u32 as usize) {
                     let squared =
-                        squared_distance(tree.points.row(position), tree.points.row(other));
-                    rounded(squared).to_bits() | u64::from(tree.ids[other])
-                });
+                        rounded_squared(tree.points.row(position), tree.points.row(other));
+                    exact.push((squared.to_bits() | u64::from(tree.ids[other]), other as u64));
+                }
+                exact.sort_unstable_by_key(|&(key, _)| key);
+                run.iter_mut().zip(&exact).for_each(|(candidate, &(_, other))| *candidate = other);
             }
         }
         list.iter_mut().zip(&self.candidates).for_each(|(out, &candidate)| *out = candidate as u32);

@@ -18,6 +18,56 @@ def is_sparse(value: object) -> bool:
     return sparse is not None and bool(sparse.issparse(value))
 
 
+def is_masked(value: object) -> bool:
+    """Whether `value` is a masked array with a masked cell."""
+    return is_instance(value, "numpy.ma", "MaskedArray") and bool(np.ma.is_masked(value))
+
+
+def is_frame(value: object) -> bool:
+    """Whether `value` is a table of named columns, each with a type of its own."""
+    return (
+        is_instance(value, "pandas", "DataFrame")
+        or is_instance(value, "polars", "DataFrame")
+        or is_instance(value, "pyarrow", "Table", "RecordBatch")
+        or (isinstance(value, np.ndarray) and value.dtype.names is not None)
+    )
+
+
+def as_array(value: Any, what: str) -> NDArray[Any]:
+    """`np.asarray` that keeps masks, and each list item's own type and value."""
+    if is_masked(value):
+        return np.ma.masked_array(value)
+    if is_instance(value, "polars", "LazyFrame"):
+        raise ValueError(f"{what} is a polars LazyFrame; call its collect() first")
+    if not isinstance(value, (list, tuple)):
+        array = np.asarray(value)
+        if array.ndim == 0:
+            raise ValueError(
+                f"{what} must be an array, a list or a table; got {type(value).__name__}"
+            )
+        return array
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ValueError(_why_ragged(value, what)) from None
+    # NumPy turns numbers beside text into text, and rounds huge integers beside negative ones.
+    kind = array.dtype.kind
+    if kind in "US" or (kind == "f" and (np.abs(array) >= 2.0**53).any()):
+        return np.array(value, dtype=object)
+    return array
+
+
+def _why_ragged(rows: Any, what: str) -> str:
+    lengths = [len(row) if isinstance(row, (list, tuple, np.ndarray)) else 1 for row in rows]
+    for row, length in enumerate(lengths):
+        if length != lengths[0]:
+            return (
+                f"the rows of {what} differ in length: row 0 has {lengths[0]} values and row "
+                f"{row} has {length}; give every row the same number"
+            )
+    return f"{what} has lists inside its cells; each cell must be a single value"
+
+
 def check_shape(shape: tuple[int, ...]) -> None:
     if shape[:1] == (0,):
         raise ValueError("X has no rows")

@@ -1,12 +1,15 @@
 """Labels of any kind, renumbered 0..k-1 in sorted order."""
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .arrays import borrowable
+from .arrays import as_array, borrowable, is_frame
+from .columns import MAX_SORTED_CATEGORIES, Column, is_column, read_column, sorting_order
+from .tables import read_columns, table_shape
 
 
 class Labels(NamedTuple):
@@ -15,28 +18,86 @@ class Labels(NamedTuple):
     """Each cluster's own label."""
 
 
-def read_labels(labels: Any, n_rows: int, noise_label: object, min_clusters: int = 2) -> Labels:
-    array = np.asarray(labels)
-    if array.ndim == 2 and array.shape[1] == 1:
-        array = array[:, 0]
-    if array.ndim != 1:
-        raise ValueError(f"labels must be 1-D, one for each row, but have shape {array.shape}")
-    if len(array) != n_rows:
-        raise ValueError(f"X has {n_rows} rows but there are {len(array)} labels")
-    if array.dtype.kind == "i" and (noise_label is None or isinstance(noise_label, int)):
-        column = borrowable(np.ascontiguousarray(array))[:, None]
-        partition, names = _core.encode_labels(column, noise_label)
-    else:
-        values, codes = np.unique(array, return_inverse=True)
-        noise = next((i for i, value in enumerate(values.tolist()) if value == noise_label), None)
-        partition, kept = _core.encode_labels(codes[:, None], noise)
-        names = values[kept]
-    if len(names) < min_clusters:
-        message = f"labels must hold at least {min_clusters} clusters, but hold {len(names)}"
-        if partition.sizes.sum() < n_rows:
-            message += (
-                f" once rows labelled {noise_label!r} are left out as noise; "
-                "pass noise_label=None to count them as a cluster"
-            )
-        raise ValueError(message)
-    return Labels(partition, names)
+def read_labels(
+    labels: Any, n_rows: int | None, noise_label: object, min_clusters: int = 2
+) -> Labels:
+    """Rows labelled `noise_label` are in no cluster; NaN stands for every missing label.
+
+    With `n_rows=None` any length will do.
+    """
+    column = _one_column(labels)
+    length = len(column.values)
+    if n_rows is not None and length != n_rows:
+        raise ValueError(
+            f"X has {n_rows} rows but there are {length} labels; give one label for each row"
+        )
+    if not isinstance(noise_label, Hashable):
+        raise ValueError(f"noise_label must be a single label or None; got {noise_label!r}")
+    if isinstance(noise_label, np.generic) and noise_label.dtype.kind in "biuf":
+        noise_label = noise_label.item()
+    found = _encode_whole_numbers(column, noise_label) or _encode_categories(column, noise_label)
+    if len(found.names) < min_clusters:
+        left_out = found.partition.sizes.sum() < length
+        raise too_few_clusters(len(found.names), min_clusters, noise_label if left_out else None)
+    return found
+
+
+def too_few_clusters(clusters: int, least: int, noise_label: object) -> ValueError:
+    """The error to raise. `noise_label` is None unless some rows were left out as noise."""
+    message = f"labels must hold at least {least} clusters, but hold {clusters}"
+    if noise_label is None:
+        return ValueError(f"{message}; pass a clustering with more distinct labels")
+    return ValueError(
+        f"{message} once rows labelled {noise_label!r} are left out as noise; "
+        "pass noise_label=None to count them as a cluster"
+    )
+
+
+def _one_column(labels: Any) -> Column:
+    if type(labels) is np.ndarray and labels.ndim == 1 and labels.dtype.kind == "i":
+        return Column("labels", labels)
+    if is_column(labels):
+        return read_column("labels", labels)
+    table = labels if is_frame(labels) else as_array(labels, "labels")
+    shape = table_shape(table)
+    if len(shape) == 1:
+        return read_column("labels", table)
+    if shape[1:] != (1,):
+        raise ValueError(f"labels must be 1-D, one for each row, but have shape {shape}")
+    return read_columns(table)[0] if shape[0] else Column("labels", np.empty(0, int))
+
+
+def _encode_whole_numbers(column: Column, noise_label: object) -> Labels | None:
+    """None unless every label is a number that an int64 holds."""
+    values = column.values
+    dtype = values.dtype
+    if column.kind != "number":
+        return None
+    numbers = borrowable(np.ascontiguousarray(values))[:, None]
+    if dtype.kind in "uf" and _core.whole_range(numbers, False, 1) is None:
+        return None
+    noise = None
+    if isinstance(noise_label, (int, float)) and abs(noise_label) < 2**63 and noise_label % 1 == 0:
+        noise = int(noise_label)
+    partition, names = _core.encode_labels(numbers, noise)
+    return Labels(partition, names if dtype.kind == "i" else names.astype(dtype))
+
+
+def _encode_categories(column: Column, noise_label: object) -> Labels:
+    _, codes, names = column.as_categories()
+    assert names is not None
+    drops_missing = isinstance(noise_label, float) and noise_label != noise_label
+    if not drops_missing and codes.min(initial=0) < 0:
+        raise ValueError(
+            f"labels have a missing value at row {np.argmax(codes < 0)}; give every row a label, "
+            "or pass noise_label=np.nan to leave such rows out"
+        )
+    if names.dtype.kind == "f" and np.isinf(names).any():
+        row = np.argmax(codes == np.argmax(np.isinf(names)))
+        raise ValueError(f"labels have infinity at row {row}; give every row a finite label")
+    if len(names) > MAX_SORTED_CATEGORIES:
+        order = sorting_order(names)
+        names, codes = names[order], np.append(np.argsort(order), -1)[codes]
+    noise = next((code for code, name in enumerate(names.tolist()) if name == noise_label), -1)
+    partition, kept = _core.encode_labels(np.ascontiguousarray(codes)[:, None], noise)
+    return Labels(partition, names[kept])

@@ -5,35 +5,46 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import borrowable, check_shape, is_instance, is_sparse
-
-MAX_DENSIFIED_CELLS = 1 << 27
-"""A sparse matrix is made dense up to this size, which is 1 GiB of float64."""
+from .arrays import borrowable, check_shape, is_sparse
+from .columns import Column
+from .sparse import densify
+from .tables import as_table, plain_numbers, read_columns
 
 
 def read_points(X: Any) -> NDArray[Any]:
     """A 2-D array of numbers. The kernels check that they are finite as they read them."""
-    if is_sparse(X):
-        X = _densify(X)
-    elif is_instance(X, "pandas", "DataFrame") and not all(d.kind in "biuf" for d in X.dtypes):
-        X = X.to_numpy(dtype=object, na_value=np.nan)
-    array = np.asarray(X)
-    check_shape(array.shape)
-    if array.dtype.kind not in "biuf":
-        try:
-            array = array.astype(np.float64)
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"X must hold numbers: {error}") from None
+    if type(X) is np.ndarray and X.dtype.kind in "biuf":
+        check_shape(X.shape)
+        return borrowable(X)
+    table = as_table(X)
+    if is_sparse(table):
+        table = densify(table)
+    array = plain_numbers(table)
+    if array is None:
+        array = np.stack([_coordinates(column) for column in read_columns(table)]).T
     return borrowable(array)
 
 
-def _densify(X: Any) -> Any:
-    check_shape(X.shape)
-    rows, columns = X.shape
-    if rows * columns > MAX_DENSIFIED_CELLS:
+def _coordinates(column: Column) -> NDArray[Any]:
+    name, values, categories = column
+    if column.kind == "time":
         raise ValueError(
-            f"this index needs dense data, and the sparse X ({rows:,} x {columns:,}) has more than "
-            f"{MAX_DENSIFIED_CELLS:,} cells; reduce its columns first, for example with "
-            "TruncatedSVD, or pass X.toarray() if that fits in memory"
+            f"column {name!r} holds dates or durations, but this index needs numbers; "
+            "convert it to a unit that suits the other columns, or leave it out"
         )
-    return X.toarray()
+    if categories is not None:
+        for code, value in enumerate(categories.tolist()):
+            if not isinstance(value, (int, float)):
+                raise ValueError(
+                    f"column {name!r} holds {value!r} at row {np.argmax(values == code)}, but this "
+                    "index needs numbers; encode or drop the column, or use an index for "
+                    'categories, such as silhouette_score with metric="hamming"'
+                )
+        values = np.append(categories.astype(np.float64), np.nan)[values]
+    # The kernels would find it too, but know the column only by its position.
+    if isinstance(name, str) and values.dtype.kind == "f" and np.isnan(values.min()):
+        raise ValueError(
+            f"X has NaN (a missing value) at row {np.argmax(np.isnan(values))}, column {name!r}; "
+            "fill or drop such values first"
+        )
+    return values

@@ -1,9 +1,14 @@
 //! NumPy arrays of any native number type, borrowed without a copy.
 
-use fastcvi_core::input::Matrix;
-use numpy::{PyArrayDescrMethods, PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods};
+use fastcvi_core::input::sparse::Indices;
+use fastcvi_core::input::{Csr, Matrix};
+use numpy::{
+    PyArrayDescrMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods,
+};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+
+use crate::call::to_exception;
 
 macro_rules! define_array {
     ($($variant:ident($cell:ty) = $kind:literal),*) => {
@@ -46,3 +51,24 @@ define_array!(
     F32(f32) = b'f',
     F64(f64) = b'f'
 );
+
+#[derive(FromPyObject)]
+enum IndexArray<'py> {
+    Narrow(PyReadonlyArray1<'py, i32>),
+    Wide(PyReadonlyArray1<'py, i64>),
+}
+
+/// What `_input.read_sparse` returns.
+#[derive(FromPyObject)]
+pub struct SparseArray<'py>(PyReadonlyArray1<'py, i64>, IndexArray<'py>, Array<'py>, usize);
+
+impl SparseArray<'_> {
+    pub fn csr(&self) -> PyResult<Csr<'_>> {
+        let Self(starts, indices, values, columns) = self;
+        let indices = match indices {
+            IndexArray::Narrow(indices) => Indices::Narrow(indices.as_slice()?),
+            IndexArray::Wide(indices) => Indices::Wide(indices.as_slice()?),
+        };
+        Csr::new(starts.as_slice()?, indices, values.matrix(), *columns).map_err(to_exception)
+    }
+}

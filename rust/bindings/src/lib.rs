@@ -4,6 +4,7 @@
 mod allocator;
 mod arrays;
 mod call;
+mod codes;
 mod dcvi;
 mod generate;
 mod neighbour_indices;
@@ -15,6 +16,7 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     call::register(module)?;
+    codes::register(module)?;
     dcvi::register(module)?;
     neighbour_indices::register(module)?;
     generate::register(module)?;

@@ -6,6 +6,8 @@ use ndarray::{ArrayView2, s};
 
 /// A number type that a [`Matrix`] can hold.
 pub trait Cell: Copy + PartialOrd + Default + Send + Sync + 'static {
+    const IS_FLOAT: bool;
+
     fn to_f64(self) -> f64;
     fn to_i64(self) -> i64;
 }
@@ -19,6 +21,8 @@ macro_rules! define_matrix {
         }
 
         $(impl Cell for $cell {
+            const IS_FLOAT: bool = 0.5 as $cell != 0 as $cell;
+
             #[inline(always)]
             fn to_f64(self) -> f64 {
                 self as f64

@@ -1,11 +1,10 @@
 //! Labels, renumbered 0..k in sorted order.
 
-use std::collections::{BTreeSet, HashMap};
-
 use fearless_simd::dispatch;
 
 use super::Cell;
-use crate::memory::{ensure_room, filled};
+use super::codes::factorize;
+use crate::memory::{filled, reserved};
 use crate::{Error, Result, Runtime};
 
 /// The code of a row that is in no cluster.
@@ -34,9 +33,14 @@ impl Partition {
     pub fn from_codes(codes: Vec<u32>, clusters: usize) -> Self {
         // Four tallies in turn, so that a run of one label does not wait on a single counter.
         let mut tallies = vec![[0u32; 4]; clusters + 1];
-        for (row, &code) in codes.iter().enumerate() {
-            tallies[(code as usize).min(clusters)][row % 4] += 1;
-        }
+        let mut tally = |run: &[u32]| {
+            for (turn, &code) in run.iter().enumerate() {
+                tallies[(code as usize).min(clusters)][turn] += 1;
+            }
+        };
+        let (runs, rest) = codes.as_chunks::<4>();
+        runs.iter().for_each(|run| tally(run));
+        tally(rest);
         let sizes = tallies[..clusters].iter().map(|tally| tally.iter().sum::<u32>() as usize);
         Self { sizes: sizes.collect(), codes }
     }
@@ -51,21 +55,21 @@ impl Partition {
             return Err(Error::Invalid(format!("at most {} rows fit in one call", NOISE - 1)));
         }
         let (low, high) = dispatch!(rt.level(), _ => extremes(labels));
-        let mut codes = filled(labels.len(), 0)?;
-        let (slots, names): (usize, Vec<i64>) = if high.abs_diff(low) < labels.len().max(256) as u64
-        {
+        let (codes, names): (_, Vec<i64>) = if high.abs_diff(low) < labels.len().max(256) as u64 {
+            let mut codes = reserved(labels.len())?;
             dispatch!(rt.level(), _ => subtract(labels, low, &mut codes));
-            ((high - low) as usize + 1, (low..=high).collect())
+            (codes, (low..=high).collect())
         } else {
-            ensure_room::<[i64; 8]>(labels.len())?;
-            let names: BTreeSet<i64> = labels.iter().map(|label| label.to_i64()).collect();
-            let slot_of: HashMap<i64, u32> = names.iter().copied().zip(0..).collect();
-            for (code, label) in codes.iter_mut().zip(labels) {
-                *code = slot_of.get(&label.to_i64()).copied().unwrap_or(NOISE);
-            }
-            (names.len(), names.into_iter().collect())
+            let (mut codes, firsts) = factorize(labels.iter().map(|label| label.to_i64()), rt)?;
+            let mut names: Vec<_> =
+                firsts.iter().map(|&row| labels[row].to_i64()).zip(0..).collect();
+            names.sort_unstable();
+            let mut ranks = vec![0; names.len()];
+            names.iter().zip(0..).for_each(|(&(_, code), rank)| ranks[code] = rank);
+            codes.iter_mut().for_each(|code| *code = ranks[*code as usize]);
+            (codes, names.into_iter().map(|(name, _)| name).collect())
         };
-        let mut partition = Self::from_codes(codes, slots);
+        let mut partition = Self::from_codes(codes, names.len());
         let kept = partition.retain(|slot, size| size > 0 && Some(names[slot]) != noise);
         Ok((partition, kept.into_iter().map(|slot| names[slot]).collect()))
     }
@@ -130,8 +134,6 @@ fn extremes<T: Cell>(labels: &[T]) -> (i64, i64) {
 }
 
 #[inline(always)]
-fn subtract<T: Cell>(labels: &[T], low: i64, codes: &mut [u32]) {
-    for (code, label) in codes.iter_mut().zip(labels) {
-        *code = label.to_i64().wrapping_sub(low) as u32;
-    }
+fn subtract<T: Cell>(labels: &[T], low: i64, codes: &mut Vec<u32>) {
+    codes.extend(labels.iter().map(|label| label.to_i64().wrapping_sub(low) as u32));
 }

@@ -1,0 +1,81 @@
+"""Any table, column by column, or as one array of numbers where that costs nothing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import as_array, check_shape, is_frame, is_instance, is_masked, is_sparse
+from .columns import Column, read_column
+from .sparse import densify
+
+MAX_COPIED_CELLS = 1 << 20
+"""Up to this size, copying a frame into one array is quicker than visiting its columns."""
+
+
+def as_table(X: Any) -> Any:
+    """X as a frame, a sparse matrix or a 2-D array, with at least one row and one column."""
+    if not (is_frame(X) or is_sparse(X)):
+        X = as_array(X, "X")
+    check_shape(table_shape(X))
+    return X
+
+
+def table_shape(table: Any) -> tuple[int, ...]:
+    if isinstance(table, np.ndarray) and table.dtype.names is not None:
+        return (*table.shape, len(table.dtype.names))
+    return tuple(table.shape)
+
+
+def column_names(table: Any) -> Sequence[Any]:
+    """The names of the columns of an `as_table` result, or their positions if they have none."""
+    if not is_frame(table):
+        return range(table.shape[1])
+    if isinstance(table, np.ndarray):
+        return table.dtype.names or ()
+    names: Sequence[Any] = (
+        table.column_names
+        if is_instance(table, "pyarrow", "Table", "RecordBatch")
+        else table.columns
+    )
+    return names
+
+
+def read_columns(X: Any) -> list[Column]:
+    """The columns of any table, in order. Names may repeat; sparse matrices are made dense."""
+    table = as_table(X)
+    if is_sparse(table):
+        table = densify(table)
+    if is_instance(table, "pandas", "DataFrame"):
+        columns = (column for _, column in table.items())
+    elif is_instance(table, "polars", "DataFrame"):
+        columns = table.get_columns()
+    elif isinstance(table, np.ndarray):
+        fields = table.dtype.names
+        columns = (table[field] for field in fields) if fields else table.T  # type: ignore[assignment]
+    else:
+        columns = table.columns
+    return [read_column(*pair) for pair in zip(column_names(table), columns, strict=True)]
+
+
+def plain_numbers(table: Any) -> NDArray[Any] | None:
+    """An `as_table` result as one array of bool or numbers, unless that takes a large copy."""
+    if isinstance(table, np.ndarray):
+        if table.dtype.kind not in "biuf":
+            return None
+        if is_masked(table):
+            return np.where(np.ma.getmaskarray(table), np.nan, np.asarray(table))
+        return np.asarray(table)
+    if not is_instance(table, "pandas", "DataFrame"):
+        return None
+    dtypes = set(table.dtypes.to_numpy())
+    dtype = dtypes.pop()
+    if dtypes or not isinstance(dtype, np.dtype) or dtype.kind not in "biuf":
+        return None
+    if table.size > MAX_COPIED_CELLS and len(table) > table.shape[1]:
+        # Two conversions share memory only if neither is a copy.
+        head = table.iloc[:1]
+        if not np.may_share_memory(head.to_numpy(), head.to_numpy()):
+            return None
+    return np.asarray(table.to_numpy())

@@ -88,6 +88,7 @@ def test_gzip_parquet_and_workbooks(read, tmp_path):
         pd.DataFrame({"Read me": ["first"]}).to_excel(book, sheet_name="Notes", index=False)
         EXPECTED.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1, na_rep="NA")
         book.sheets["Data"].write(0, 1, "Members")
+        book.sheets["Data"].merge_range(7, 3, 8, 3, "Oslo")
     content = (tmp_path / "t.xlsx").read_bytes()
     assert_frame_equal(read(content).features, EXPECTED)
     assert list(read(content, sheet="Notes").features) == ["Read me"]

@@ -81,7 +81,7 @@ def _read_workbook(content: bytes, name: str | None, header_row: int | None) -> 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = {
-            title: book.get_sheet_by_name(title, load_merged_cells=False)
+            title: book.get_sheet_by_name(title, load_merged_cells=True)
             for title in book.sheet_names
         }
     except CalamineError as error:
@@ -95,6 +95,11 @@ def _read_workbook(content: bytes, name: str | None, header_row: int | None) -> 
         raise ValueError(f"there is no sheet {name!r}; there are {', '.join(map(repr, sheets))}")
     rows = sheets[name].to_python(skip_empty_area=False)
     header = find_header([list(map(_spelled, row)) for row in rows[:HEAD_ROWS]], header_row)
+    for (top, left), (bottom, right) in sheets[name].merged_cell_ranges:
+        # A cell merged down a column stands for each of its rows.
+        if top >= header.rows and left == right < len(header.names):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
     body = rows[header.rows :]
     columns = [_typed([row[place] for row in body]) for place in range(len(header.names))]
     numbers = np.arange(header.rows, len(rows)) + 1

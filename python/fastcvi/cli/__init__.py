@@ -5,6 +5,8 @@ import sys
 from importlib.util import find_spec
 from typing import NoReturn
 
+from .._text import printable
+
 _NEEDED = ("click", "jinja2", "matplotlib", "pyarrow", "python_calamine", "xlsxwriter")
 
 
@@ -36,7 +38,3 @@ def main(arguments: list[str] | None = None) -> None:
 def _fail(message: str, status: int = 1) -> NoReturn:
     print("fastcvi:", printable(" ".join(message.split())), file=sys.stderr)
     sys.exit(status)
-
-
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

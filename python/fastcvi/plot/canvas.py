@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from .._text import printable
+
 INK, FAINT, ACCENT, ALERT = "#24292f", "#b6bcc4", "#1f6fb2", "#d1242f"
 
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -36,5 +38,5 @@ def cluster_colours(count: int) -> NDArray[np.float64]:
 
 def short(text: object) -> str:
     """One printable line that fits beside an axis."""
-    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+    line = printable(text)
     return line if len(line) <= MAX_LABEL_LENGTH else f"{line[: MAX_LABEL_LENGTH - 1]}…"

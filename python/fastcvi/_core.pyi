@@ -5,6 +5,14 @@ from numpy.typing import NDArray
 
 __version__: str
 
+# bins.rs
+BINS: int
+
+def sample_values(x: NDArray[Any], size: int, n_jobs: int | None) -> NDArray[np.float64]: ...
+def find_bins(
+    x: NDArray[Any], edges: NDArray[np.float64], n_jobs: int | None
+) -> NDArray[np.uint8]: ...
+
 # call.rs
 def thread_count(n_jobs: int | None) -> int: ...
 def simd_levels() -> list[str]: ...
@@ -16,6 +24,52 @@ def force(
 def factorize_rows(rows: NDArray[np.uint8]) -> tuple[NDArray[np.uint32], NDArray[np.uintp]]: ...
 def used_codes(x: NDArray[Any], count: int) -> NDArray[np.bool_]: ...
 def whole_range(x: NDArray[Any], skip_nan: bool, n_jobs: int | None) -> tuple[int, int] | None: ...
+
+# counts.rs
+class NotBinary(ValueError): ...
+
+def count_features(
+    cells: Any, labels: Partition, n_jobs: int | None
+) -> tuple[NDArray[np.uint32], NDArray[np.uint32] | None]: ...
+def particularize(supports: NDArray[Any], threshold: float) -> NDArray[np.float64]: ...
+def sledge(
+    counts: NDArray[Any],
+    sizes: NDArray[np.int64],
+    bounds: tuple[float, float | None],
+    weights: tuple[float, ...],
+    aggregation: str | None,
+    n_jobs: int | None,
+) -> NDArray[np.float64]: ...
+def cubage(
+    present: NDArray[Any],
+    missing: NDArray[Any] | None,
+    sizes: NDArray[np.int64],
+    widths: NDArray[np.uintp],
+    n_jobs: int | None,
+) -> float: ...
+def adjusted_rand_table(labelings: list[Partition], n_jobs: int | None) -> NDArray[np.float64]: ...
+
+# patterns.rs
+@final
+class Bitsets:
+    def __new__(
+        cls, cells: Any, labels: Partition, items: NDArray[np.uint32], n_jobs: int | None
+    ) -> Bitsets: ...
+    def count(
+        self,
+        items: NDArray[np.uint32],
+        masks: NDArray[np.uint64],
+        cluster_numbers: list[int],
+        n_jobs: int | None,
+    ) -> NDArray[np.uint32]: ...
+
+def frequent_in(
+    counts: NDArray[Any], sizes: NDArray[np.int64], min_support: float
+) -> NDArray[np.uint64]: ...
+def next_candidates(
+    items: NDArray[np.uint32], masks: NDArray[np.uint64], limit: int
+) -> tuple[NDArray[np.uint32], NDArray[np.uint64]] | None: ...
+def name_sets(tables: list[NDArray[np.uint32]], names: list[Any]) -> NDArray[np.object_]: ...
 
 # generate.rs
 def catbird(
@@ -35,6 +89,7 @@ def canard(
 # partition.rs
 @final
 class Partition:
+    def __len__(self) -> int: ...
     @property
     def codes(self) -> NDArray[np.int32]: ...
     @property

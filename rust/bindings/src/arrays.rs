@@ -2,10 +2,12 @@
 
 use fastcvi_core::input::sparse::Indices;
 use fastcvi_core::input::{Csr, Matrix};
+use numpy::ndarray::Array2;
 use numpy::{
-    PyArrayDescrMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray, PyUntypedArrayMethods,
+    Element, IntoPyArray, PyArray2, PyArrayDescrMethods, PyReadonlyArray1, PyReadonlyArray2,
+    PyUntypedArray, PyUntypedArrayMethods,
 };
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::call::to_exception;
@@ -71,4 +73,20 @@ impl SparseArray<'_> {
         };
         Csr::new(starts.as_slice()?, indices, values.matrix(), *columns).map_err(to_exception)
     }
+}
+
+/// Fails unless the arguments fit each other, as the Python layer sees to.
+pub fn require(fits: bool) -> PyResult<()> {
+    fits.then_some(()).ok_or_else(|| PyValueError::new_err("the arrays do not fit each other"))
+}
+
+/// Row-major `cells` as a NumPy array, without a copy.
+pub fn table<T: Element>(
+    py: Python<'_>,
+    cells: Vec<T>,
+    rows: usize,
+    columns: usize,
+) -> PyResult<Bound<'_, PyArray2<T>>> {
+    let shaped = Array2::from_shape_vec((rows, columns), cells);
+    Ok(shaped.map_err(|error| PyValueError::new_err(error.to_string()))?.into_pyarray(py))
 }

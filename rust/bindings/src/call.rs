@@ -10,6 +10,8 @@ use pyo3::prelude::*;
 /// More threads than this only cost memory, so larger requests are capped.
 const MAX_THREADS: usize = 256;
 
+pyo3::create_exception!(fastcvi._core, NotBinary, PyValueError, "Holds a column and its value.");
+
 static OVERRIDES: Mutex<Option<Overrides>> = Mutex::new(None);
 
 /// The `n_jobs` argument, as a number of threads.
@@ -70,6 +72,7 @@ pub fn to_exception(error: Error) -> PyErr {
     match error {
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
         Error::OutOfMemory { .. } => PyMemoryError::new_err(error.to_string()),
+        Error::NotBinary { column, value } => NotBinary::new_err((column, value)),
         _ => PyValueError::new_err(error.to_string()),
     }
 }

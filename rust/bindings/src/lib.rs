@@ -3,20 +3,26 @@
 #[cfg(target_os = "linux")]
 mod allocator;
 mod arrays;
+mod bins;
 mod call;
 mod codes;
+mod counts;
 mod dcvi;
 mod generate;
 mod neighbour_indices;
 mod partition;
+mod patterns;
 
 use pyo3::prelude::*;
 
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    bins::register(module)?;
     call::register(module)?;
     codes::register(module)?;
+    counts::register(module)?;
+    patterns::register(module)?;
     dcvi::register(module)?;
     neighbour_indices::register(module)?;
     generate::register(module)?;

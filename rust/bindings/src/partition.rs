@@ -13,6 +13,10 @@ pub struct PyPartition(pub Partition);
 
 #[pymethods]
 impl PyPartition {
+    fn __len__(&self) -> usize {
+        self.0.codes().len()
+    }
+
     /// Each row's cluster, with -1 for noise.
     #[getter]
     fn codes<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i32>> {

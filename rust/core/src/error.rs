@@ -13,6 +13,8 @@ pub enum Error {
         if value.is_nan() { "NaN (a missing value)" } else { "infinity" }
     )]
     NotFinite { row: usize, column: usize, value: f64 },
+    #[error("column {column} holds {value}, which is neither 0 nor 1")]
+    NotBinary { column: usize, value: f64 },
     /// Any other bad input. The text names the cause and the place, and says what to do.
     #[error("{0}")]
     Invalid(String),

@@ -1,6 +1,9 @@
 //! One index a file, each with its formula and its degenerate cases at the top.
 pub mod cdr;
+pub mod consensus;
 pub mod csp;
+pub mod cubage;
 pub mod dbcv;
 pub mod dcvi;
 pub mod lccv;
+pub mod sledge;

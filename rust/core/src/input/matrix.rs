@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayView2, s};
+use ndarray::{ArrayView2, Axis, s};
 
 /// A number type that a [`Matrix`] can hold.
 pub trait Cell: Copy + PartialOrd + Default + Send + Sync + 'static {
@@ -18,6 +18,19 @@ macro_rules! define_matrix {
         #[derive(Clone, Copy)]
         pub enum Matrix<'a> {
             $($variant(ArrayView2<'a, $cell>)),*
+        }
+
+        impl Matrix<'_> {
+            /// The given rows and columns, in the same memory.
+            pub fn section(mut self, rows: Range<usize>, columns: Range<usize>) -> Self {
+                match &mut self {
+                    $(Self::$variant(view) => {
+                        view.slice_axis_inplace(Axis(0), rows.into());
+                        view.slice_axis_inplace(Axis(1), columns.into());
+                    })*
+                }
+                self
+            }
         }
 
         $(impl Cell for $cell {

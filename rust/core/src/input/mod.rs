@@ -1,6 +1,7 @@
 //! The caller's data, checked and put in the shapes that kernels read.
 
 pub mod codes;
+pub mod features;
 pub mod matrix;
 pub mod partition;
 pub mod points;

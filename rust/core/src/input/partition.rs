@@ -31,16 +31,8 @@ impl Members {
 impl Partition {
     /// From codes that are each below `clusters`, or [`NOISE`]. Clusters may be empty.
     pub fn from_codes(codes: Vec<u32>, clusters: usize) -> Self {
-        // Four tallies in turn, so that a run of one label does not wait on a single counter.
-        let mut tallies = vec![[0u32; 4]; clusters + 1];
-        let mut tally = |run: &[u32]| {
-            for (turn, &code) in run.iter().enumerate() {
-                tallies[(code as usize).min(clusters)][turn] += 1;
-            }
-        };
-        let (runs, rest) = codes.as_chunks::<4>();
-        runs.iter().for_each(|run| tally(run));
-        tally(rest);
+        let mut tallies = vec![[0; 4]; clusters + 1];
+        tally(&codes, &mut tallies);
         let sizes = tallies[..clusters].iter().map(|tally| tally.iter().sum::<u32>() as usize);
         Self { sizes: sizes.collect(), codes }
     }
@@ -120,6 +112,20 @@ impl Partition {
         }
         Ok(Members { rows, starts })
     }
+}
+
+/// Counts each code, and those that are too large in the last tally. Each tally has four counters,
+/// used in turn, so that a run of one code does not wait on a single one.
+pub fn tally(codes: &[u32], tallies: &mut [[u32; 4]]) {
+    let Some(last) = tallies.len().checked_sub(1) else { return };
+    let mut add = |run: &[u32]| {
+        for (turn, &code) in run.iter().enumerate() {
+            tallies[(code as usize).min(last)][turn] += 1;
+        }
+    };
+    let (runs, rest) = codes.as_chunks::<4>();
+    runs.iter().for_each(|run| add(run));
+    add(rest);
 }
 
 #[inline(always)]

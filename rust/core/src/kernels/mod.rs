@@ -1,11 +1,15 @@
 //! The hot loops that all indices share.
 
+pub mod bins;
 pub mod clusters;
+pub mod counts;
 pub mod distance;
 pub mod distinct;
+pub mod flags;
 pub mod geodesics;
 pub mod natural;
 pub mod nearest_row;
+pub mod patterns;
 pub mod row_neighbours;
 pub mod rowwise;
 pub mod search;

@@ -1,0 +1,59 @@
+"""The Consensus Index: how well several partitions of the same rows agree."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._input import read_labels
+from .._input.arrays import is_frame, is_instance
+from .._input.tables import column_names
+
+
+def consensus_score(
+    labelings: Any, *, noise_label: object = None, n_jobs: int | None = None
+) -> float:
+    """The Consensus Index (Vinh and Epps 2009), at most 1. Higher is better.
+
+    The mean adjusted Rand index over all pairs of the partitions.
+
+    Parameters
+    ----------
+    labelings : list or dict of array-like of shape (n_rows,)
+        Two or more. An array holds one in each row, and a data frame one in each column.
+    noise_label : optional
+        Each pair is compared on the rows to which neither gives this label. By default -1 is a
+        label like any other.
+    n_jobs : int, optional
+        The number of threads; by default, all that the process may use.
+    """
+    table = adjusted_rand_matrix(labelings, noise_label, n_jobs)
+    if len(table) < 2:
+        raise ValueError(f"labelings must hold at least 2 partitions, but hold {len(table)}")
+    return float(table.sum() - len(table)) / (table.size - len(table))
+
+
+def adjusted_rand_matrix(
+    labelings: Any, noise_label: object = None, n_jobs: int | None = None
+) -> NDArray[np.float64]:
+    """The adjusted Rand index of each two labelings, on the rows that neither calls noise."""
+    if isinstance(labelings, Mapping):
+        labelings = labelings.values()
+    elif is_instance(labelings, "pandas", "DataFrame"):
+        labelings = [column for _, column in labelings.items()]
+    elif is_frame(labelings):
+        labelings = [labelings[name] for name in column_names(labelings)]
+    partitions: list[_core.Partition] = []
+    for place, labels in enumerate(labelings):
+        try:
+            partitions.append(read_labels(labels, None, noise_label, min_clusters=1).partition)
+        except ValueError as error:
+            raise ValueError(f"labeling {place}: {error}") from None
+        if len(partitions[-1]) != len(partitions[0]):
+            raise ValueError(
+                f"labeling {place} has {len(partitions[-1])} labels but labeling 0 has "
+                f"{len(partitions[0])}; all must cover the same rows"
+            )
+    return _core.adjusted_rand_table(partitions, n_jobs)

@@ -17,11 +17,14 @@ from .itemsets import frequent_itemsets
 
 # Names whose modules are slow to import, and so load on first use.
 _LAZY = {
+    "Description": ".describing",
+    "describe": ".describing",
     "MSTDCVI": ".mstdcvi",
 }
 
 if TYPE_CHECKING:
     from . import compat as compat
+    from .describing import Description, describe
     from .mstdcvi import MSTDCVI
 else:
 
@@ -39,6 +42,7 @@ else:
 __all__ = [
     "MSTDCVI",
     "DensityCores",
+    "Description",
     "__version__",
     "canard",
     "catbird",
@@ -49,6 +53,7 @@ __all__ = [
     "dbcv_score",
     "dcvi_score",
     "density_cores",
+    "describe",
     "frequent_itemsets",
     "get_rate",
     "lccv_score",

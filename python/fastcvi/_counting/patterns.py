@@ -25,6 +25,8 @@ class Level(NamedTuple):
     """Each row holds places among the items."""
     counts: NDArray[Any]
     """Clusters by itemsets."""
+    masks: NDArray[np.uint64]
+    """The clusters in which each is frequent."""
 
 
 def mine_features(
@@ -75,7 +77,7 @@ def mine_patterns(
             if room < 0:
                 raise _too_many(f"{limit:,} frequent", length, min_support)
         itemsets, masks = itemsets.compress(masks != 0, axis=0), masks[masks != 0]
-        levels.append(Level(itemsets, np.hstack(tables)))
+        levels.append(Level(itemsets, np.hstack(tables), masks))
     return levels
 
 

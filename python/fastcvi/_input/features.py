@@ -46,8 +46,10 @@ def read_features(
     """Numbers that are not `categorical` must be 0, 1 or NaN, which the kernel checks.
 
     With `whole_codes` they may be any whole numbers instead, which are taken as codes. With
-    `stored_zeros` the result never `omits_zeros`.
+    `stored_zeros` the result never `omits_zeros`. A table that has been read is passed through.
     """
+    if isinstance(X, Features):
+        return X
     is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind in "biuf"
     if is_plain and categorical is False and not whole_codes:
         layout = Layout(range(X.shape[1]), [Span(X.shape[1], None)])
@@ -69,7 +71,7 @@ def read_features(
         blocks = [block]
     else:
         columns = zip(read_columns(table), declared, strict=True)
-        blocks = [_column_block(column, is_coded, whole_codes) for column, is_coded in columns]
+        blocks = [column_block(column, is_coded, whole_codes) for column, is_coded in columns]
     return from_blocks(table_shape(table)[0], names, blocks)
 
 
@@ -100,7 +102,7 @@ def coded_columns(categorical: Categorical, names: Sequence[Any]) -> NDArray[np.
     return np.array([name in wanted for name in names])
 
 
-def _column_block(column: Column, is_coded: bool, whole_codes: bool) -> Block:
+def column_block(column: Column, is_coded: bool, whole_codes: bool = False) -> Block:
     if column.kind == "time" and not is_coded:
         raise ValueError(
             f"column {column.name!r} holds dates or durations; cut it into ranges, leave it out, "

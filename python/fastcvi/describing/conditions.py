@@ -1,0 +1,134 @@
+"""The single conditions that hold more often in a cluster than outside it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._counting import Counts
+from .ranges import Plan
+
+_BATCH_CELLS = 1 << 20
+_OPEN_END_COST = 0.01
+"""A range drops a bound that adds less than this to its contrast."""
+
+
+class Events(NamedTuple):
+    """What a cell can be: each feature, then 0 in each 0/1 column, then missing in each column."""
+
+    table: NDArray[Any]
+    """Clusters by events."""
+    sizes: NDArray[np.int64]
+    n_features: int
+    flag_columns: NDArray[np.intp]
+    first_bins: NDArray[np.intp]
+    n_bins: int
+
+
+class Conditions(NamedTuple):
+    """Runs of events, `first` to `last`, with how many rows have one of them."""
+
+    cluster: NDArray[np.intp]
+    first: NDArray[np.intp]
+    last: NDArray[np.intp]
+    inside: NDArray[np.int64]
+    total: NDArray[np.int64]
+
+    def take(self, places: NDArray[Any]) -> "Conditions":
+        return Conditions(*(field[places] for field in self))
+
+
+def list_events(counts: Counts, plan: Plan) -> Events:
+    kinds, widths = np.array(plan.kinds), counts.layout.widths()
+    firsts = widths.cumsum() - widths
+    flags = np.flatnonzero(kinds == "flag")
+    zeros = counts.sizes[:, None].astype(counts.present.dtype) - counts.present[:, firsts[flags]]
+    tables = [counts.present, zeros]
+    if counts.missing is not None:
+        zeros -= counts.missing[:, flags]
+        tables.append(counts.missing)
+    first_bins = firsts[kinds == "bins"]
+    return Events(np.hstack(tables), counts.sizes, widths.sum(), flags, first_bins, plan.n_bins)
+
+
+def contrast(inside: Any, total: Any, size: Any, n_rows: int) -> NDArray[np.float64]:
+    """The support inside a cluster minus that outside, rounded so that ties are exact."""
+    return np.asarray(np.round(inside / size - (total - inside) / (n_rows - size), 12))
+
+
+def best_conditions(events: Events, min_support: float, most: int) -> Conditions:
+    """For each cluster in turn, by falling contrast: its `most` best conditions on features, and
+    as many on the other events. A column of bins offers only its best range."""
+    totals = events.table.sum(axis=0, dtype=np.int64)
+    n_rows = int(events.sizes.sum())
+    bins = events.first_bins[:, None] + np.arange(events.n_bins)
+    is_single = (totals > 0) & (totals < n_rows)
+    is_single[bins] = False
+    singles = np.flatnonzero(is_single)
+    batch = max(1, _BATCH_CELLS // max(1, len(totals)))
+    found = []
+    for start in range(0, len(events.sizes), batch):
+        table = events.table[start : start + batch].astype(np.int64)
+        sizes = events.sizes[start : start + batch]
+        rows, places = np.nonzero(table[:, singles] / sizes[:, None] >= max(min_support, 1e-300))
+        places = singles[places]
+        offers = [Conditions(rows, places, places, table[rows, places], totals[places])]
+        if len(bins):
+            ranges = _best_ranges(table[:, bins], totals[bins], sizes, n_rows, events.first_bins)
+            is_frequent = ranges.inside / sizes[ranges.cluster] >= min_support
+            offers.append(ranges.take(is_frequent & (ranges.inside > 0) & (ranges.total < n_rows)))
+        offered = _joined(offers)
+        contrasts = contrast(offered.inside, offered.total, sizes[offered.cluster], n_rows)
+        # Among equals, having a feature says more than lacking one, and comes first.
+        offered = offered.take(np.lexsort((offered.first, -contrasts, offered.cluster)))
+        on_features = offered.first < events.n_features
+        keep = on_features & (rank_in_cluster(offered.cluster, on_features) < most)
+        keep |= ~on_features & (rank_in_cluster(offered.cluster, ~on_features) < most)
+        found.append(offered._replace(cluster=offered.cluster + start).take(keep))
+    return _joined(found)
+
+
+def rank_in_cluster(clusters: NDArray[Any], counted: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """For each place, how many earlier ones of its cluster are `counted`. `clusters` ascend."""
+    before = counted.cumsum() - counted
+    return np.asarray(before - before[clusters.searchsorted(clusters)])
+
+
+def _joined(parts: list[Conditions]) -> Conditions:
+    return Conditions(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _best_ranges(
+    inside: NDArray[Any],
+    totals: NDArray[Any],
+    sizes: NDArray[Any],
+    n_rows: int,
+    firsts: NDArray[Any],
+) -> Conditions:
+    """The run of bins with the most contrast. `inside` is clusters by columns by bins."""
+    inside, totals = _running_sums(inside), _running_sums(totals)
+    # Contrast times size times (n_rows - size), which is whole, so that ties are exact.
+    gains = inside * n_rows - totals * sizes[:, None, None]
+    lows = np.minimum.accumulate(gains, axis=2)
+    stop = (gains - lows).argmax(axis=2)[:, :, None]
+    low, high = np.take_along_axis(lows, stop, 2), np.take_along_axis(gains, stop, 2)
+    places = np.arange(gains.shape[2])
+    start = (places * ((gains == low) & (places <= stop))).max(axis=2, keepdims=True)
+    slack = (_OPEN_END_COST * sizes * (n_rows - sizes))[:, None, None]
+    start[-low < slack] = 0
+    stop[high - gains[:, :, -1:] < slack] = places[-1]
+    cluster, column = (axis.ravel() for axis in np.indices(inside.shape[:2]))
+    start, stop = start.ravel(), stop.ravel()
+    return Conditions(
+        cluster,
+        firsts[column] + start,
+        firsts[column] + stop - 1,
+        inside[cluster, column, stop] - inside[cluster, column, start],
+        totals[column, stop] - totals[column, start],
+    )
+
+
+def _running_sums(counts: NDArray[Any]) -> NDArray[np.int64]:
+    sums = np.zeros((*counts.shape[:-1], counts.shape[-1] + 1), np.int64)
+    np.cumsum(counts, axis=-1, out=sums[..., 1:])
+    return sums

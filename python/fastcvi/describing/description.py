@@ -1,0 +1,112 @@
+"""The result of `describe`, and how it is shown."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+from .._text import printable
+
+MAX_SHOWN_CLUSTERS = 50
+MAX_SHOWN_COLUMNS = 10
+_NOTHING = "nothing sets it clearly apart"
+_LEGEND = "The share of rows that fit each descriptor, inside its cluster and outside."
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Description:
+    """What sets each cluster apart. Print it, or show it in a notebook.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each descriptor, by cluster and then best first: `cluster`, its `size`, the
+        `descriptor` in words, its `length` in conditions, `support_inside` and `support_outside`.
+    sizes : Series
+        The number of rows in each cluster, by label.
+    n_noise : int
+        The number of rows that were left out as noise.
+    left_out : dict
+        The reason for each column that was not used.
+    """
+
+    table: pd.DataFrame
+    sizes: pd.Series
+    n_noise: int
+    left_out: dict[Any, str]
+    _make_supports: Callable[[], pd.DataFrame]
+
+    @cached_property
+    def supports(self) -> pd.DataFrame:
+        """The support of each listed descriptor (rows) in every cluster (columns)."""
+        return self._make_supports()
+
+    def plot(self, **options: Any) -> Any:
+        """Draws `supports` as a heat map. Needs matplotlib."""
+        from ..plot import plot_descriptors
+
+        return plot_descriptors(self, **options)
+
+    def __repr__(self) -> str:
+        lines = [_LEGEND]
+        for heading, rows in self._sections():
+            lines += ["", heading]
+            lines += ["  inside  outside"] if rows else [f"  {_NOTHING}"]
+            lines += [f"  {inside:>6}  {outside:>7}  {words}" for words, inside, outside in rows]
+        notes = self._notes()
+        return "\n".join([*lines, "", *notes] if notes else lines)
+
+    def _repr_html_(self) -> str:
+        left = 'style="text-align:left"'
+        body = []
+        for heading, rows in self._sections():
+            body.append(
+                f"<tr><th {left}>{escape(heading)}</th><th>inside</th><th>outside</th></tr>"
+            )
+            for row in rows or [(_NOTHING, "", "")]:
+                words, inside, outside = map(escape, row)
+                body.append(f"<tr><td {left}>{words}</td><td>{inside}</td><td>{outside}</td></tr>")
+        notes = "".join(f"<p>{escape(note)}</p>" for note in self._notes())
+        # The classes keep a notebook from reading dollar signs as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p>{_LEGEND}</p>'
+            f"<table>{''.join(body)}</table>{notes}</div>"
+        )
+
+    def _sections(self) -> Iterator[tuple[str, list[tuple[str, str, str]]]]:
+        """Each cluster's heading, and its descriptors with their supports."""
+        shown = self.sizes.iloc[:MAX_SHOWN_CLUSTERS]
+        rows: dict[Any, list[tuple[str, str, str]]] = {label: [] for label in shown.index}
+        for row in self.table[self.table["cluster"].isin(shown.index)].itertuples():
+            supports = _percent(row.support_inside), _percent(row.support_outside)
+            rows[row.cluster].append((printable(row.descriptor), *supports))
+        n_rows = self.sizes.sum()
+        for label, size in shown.items():
+            share = _percent(size / n_rows)
+            yield f"Cluster {printable(label)}: {_rows(size)} ({share})", rows[label]
+
+    def _notes(self) -> list[str]:
+        notes = []
+        if (hidden := len(self.sizes) - MAX_SHOWN_CLUSTERS) > 0:
+            notes.append(f"The other clusters ({hidden:,}) are in .table.")
+        if self.n_noise:
+            notes.append(f"Left out as noise: {_rows(self.n_noise)}.")
+        for name, reason in list(self.left_out.items())[:MAX_SHOWN_COLUMNS]:
+            notes.append(f"Left out the column {printable(name)}: {reason}.")
+        if (hidden := len(self.left_out) - MAX_SHOWN_COLUMNS) > 0:
+            notes.append(f"The other columns left out ({hidden:,}) are in .left_out.")
+        return notes
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"
+
+
+def _percent(share: float) -> str:
+    """0% and 100% are kept for none and all."""
+    if 0 < share <= 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

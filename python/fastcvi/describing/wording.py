@@ -1,0 +1,84 @@
+"""Conditions in the table's own column names and values."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._input.layout import Layout
+from .conditions import Events
+from .ranges import Plan
+from .survey import SAMPLE_SIZE, Survey
+
+_SECONDS_A_DAY = 86_400
+
+
+def column_titles(names: Any) -> list[str]:
+    """Positions become X0, X1 and so on, and a name that repeats gets its position."""
+    titles = [f"X{name}" if isinstance(name, (int, np.integer)) else str(name) for name in names]
+    titles = [f"column {title}" if title.isdigit() else title for title in titles]
+    uses = Counter(titles)
+    return [
+        title if uses[title] == 1 else f"{title} [{place}]" for place, title in enumerate(titles)
+    ]
+
+
+def word_conditions(
+    runs: set[tuple[int, int]], events: Events, layout: Layout, survey: Survey, plan: Plan
+) -> dict[tuple[int, int], str]:
+    titles = column_titles(layout.names)
+    edges_row = (np.array(plan.kinds) == "bins").cumsum() - 1
+    on_features = [run for run in runs if run[0] < events.n_features]
+    meanings = layout.explain(np.array([first for first, _ in on_features], np.intp))
+    words = {}
+    for (first, last), (column, value) in zip(on_features, meanings, strict=True):
+        title = titles[column]
+        if value is None:
+            words[first, last] = f"{title} != 0" if survey.marks_nonzeros else title
+        elif plan.kinds[column] == "category":
+            words[first, last] = f"{title} = {str(value) or repr(str(value))}"
+        else:
+            bounds = [np.nan, *plan.edges[edges_row[column]].tolist()]
+            low, high = bounds[value], bounds[value + last - first + 1]
+            words[first, last] = _range(
+                title, low, high, survey.samples[column], survey.times.get(column)
+            )
+    for first, last in runs.difference(on_features):
+        place = first - events.n_features
+        if place < len(events.flag_columns):
+            title = titles[events.flag_columns[place]]
+            words[first, last] = f"{title} = 0" if survey.marks_nonzeros else f"not {title}"
+        else:
+            words[first, last] = f"{titles[place - len(events.flag_columns)]} is missing"
+    return words
+
+
+def _range(title: str, low: float, high: float, sample: Any, time: str | None) -> str:
+    """From `low` up to but not including `high`. NaN is no bound."""
+    has_low, has_high, below = low == low, high == high, "<"
+    if not (has_low or has_high):
+        return f"{title} is not missing"
+    values = sample[sample == sample]
+    if len(values) < SAMPLE_SIZE:
+        # These are all the values that the column has.
+        values = values[~((values < low) | (values >= high))]
+        if len(values) == 1:
+            return f"{title} = {_value(values[0], time)}"
+        if (values == np.floor(values)).all():
+            low, high, below = values[0], values[-1], "<="
+    if not has_high:
+        return f"{title} >= {_value(low, time)}"
+    upper = f"{title} {below} {_value(high, time)}"
+    return f"{_value(low, time)} <= {upper}" if has_low else upper
+
+
+def _value(number: float, time: str | None) -> str:
+    if time is None:
+        # float32 values are written as they were typed.
+        is_short = abs(number) < 1e38 and float(np.float32(number)) == number and number % 1 != 0
+        return (str(np.float32(number)) if is_short else repr(float(number))).removesuffix(".0")
+    microseconds = round(number * _SECONDS_A_DAY * 1e3) * 1000
+    if time == "m":
+        return str(pd.Timedelta(np.timedelta64(microseconds, "us"))).removesuffix(" 00:00:00")
+    return str(np.datetime_as_string(np.datetime64(microseconds, "us"), "auto")).replace("T", " ")

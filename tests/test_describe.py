@@ -1,0 +1,152 @@
+"""`describe`: every figure is true of the table, and the right things are said."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pandas.testing import assert_frame_equal
+from scipy import sparse
+
+from fastcvi import describe
+from tests.containers import NUMBER_TABLES
+from tests.forcing import on_every_path
+
+
+def said(description, cluster):
+    table = description.table
+    return table["descriptor"][table["cluster"] == cluster].tolist()
+
+
+def rows_that_fit(frame, descriptor):
+    """Reads a descriptor as a person would."""
+    fits = np.ones(len(frame), bool)
+    for condition in descriptor.split(" and "):
+        match condition.split():
+            case [name]:
+                fits &= frame[name] == 1
+            case ["not", name]:
+                fits &= frame[name] == 0
+            case [name, "is", *negation, "missing"]:
+                fits &= frame[name].isna() != bool(negation)
+            case [name, "=", value]:
+                fits &= frame[name] == (value if name == "text" else float(value))
+            case _:
+                fits &= frame.eval(condition, engine="python")
+    return fits
+
+
+@st.composite
+def mixed_tables(draw):
+    rng = np.random.default_rng(draw(st.integers(0, 2**32)))
+    n_rows = draw(st.sampled_from([4, 30, 700, 3000]))
+    labels = np.append([0, 1], rng.integers(-1, draw(st.sampled_from([2, 5, 70])), n_rows - 2))
+    unit = draw(st.sampled_from([1, 1e-9, 1e200]))
+    frame = pd.DataFrame(
+        {
+            "real": (rng.normal(labels // 2) + draw(st.sampled_from([0, 1e8]))) * unit,
+            "tenths": rng.normal(labels % 2, 0.4).round(1).astype(np.float32),
+            "whole": rng.poisson(1 + 3 * (labels % 3)),
+            "flag": rng.random(n_rows) < 0.1 + 0.8 * (labels % 2),
+            "text": np.array(list("abcd"))[(labels + (rng.random(n_rows) < 0.3)) % 4],
+        }
+    )
+    gaps = rng.random(frame.shape) < draw(st.sampled_from([0, 0.7])) * (labels == 1)[:, None]
+    return frame.mask(gaps), labels
+
+
+@given(mixed_tables())
+def test_every_figure_is_true_of_the_words(data):
+    frame, labels = data
+    found = describe(frame, labels, top=4)
+    assert found.n_noise == (labels == -1).sum()
+    assert found.table.groupby("cluster").size().le(4).all()
+    for row in found.table.head(20).itertuples():
+        fits, inside = rows_that_fit(frame, row.descriptor), labels == row.cluster
+        assert row.size == inside.sum()
+        assert row.support_inside == pytest.approx(fits[inside].mean())
+        assert row.support_outside == pytest.approx(fits[~inside & (labels != -1)].mean())
+        assert row.support_inside >= max(0.25, row.support_outside + 0.149)
+        assert found.supports.loc[row.descriptor, 0] == pytest.approx(fits[labels == 0].mean())
+
+
+@given(mixed_tables())
+def test_neither_row_order_nor_code_path_matters(data):
+    frame, labels = data
+    results = on_every_path(lambda n_jobs: describe(frame[::-1], labels[::-1], n_jobs=n_jobs).table)
+    expected = describe(frame, labels).table
+    assert all(result.equals(expected) for result in results)
+
+
+def test_a_pattern_is_listed_only_if_it_adds_something():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.random((2000, 5)) < 0.5, columns=list("abcde")).assign(shared=True)
+    assert said(describe(frame, frame.a & frame.b), True)[0] == "a and b"
+    assert sorted(said(describe(frame, frame.a & frame.b), True)) == ["a", "a and b", "b"]
+    assert said(describe(frame, frame.a & frame.b & frame.e), True)[0] == "a and b and e"
+    assert describe(frame, frame.a).table["descriptor"].tolist() == ["not a", "a"]
+    assert describe(frame, frame.a & frame.b, max_len=1).table["length"].max() == 1
+
+
+def test_patterns_are_found_where_no_single_value_differs():
+    frame = pd.DataFrame({"p": list("xxyy") * 50, "q": list("xyxy") * 50})
+    found = describe(frame, frame.p == frame.q)
+    assert said(found, True) == ["p = x and q = x", "p = y and q = y"]
+
+
+def test_random_labels_get_no_description():
+    rng = np.random.default_rng(0)
+    X = np.hstack([rng.random((300, 40)) < 0.5, rng.normal(size=(300, 10))])
+    found = describe(X, rng.integers(0, 4, 300))
+    assert found.table.empty
+    assert str(found).count("nothing sets it clearly apart") == 4
+
+
+def test_ranges_have_round_bounds():
+    frame = pd.DataFrame(
+        {
+            "length": [0.13, 1.71, 2.4, 4.2, 5.6, np.inf],
+            "day": pd.to_datetime(["2020-01-01", "2020-01-02", *["2020-01-03"] * 2, None, None]),
+            "wait": pd.to_timedelta([1, 50, 70, 80, 90, 95], "s"),
+        }
+    )
+    found = describe(frame, list("aabbcc"))
+    assert said(found, "a") == ["length < 2", "day <= 2020-01-02", "wait < 0 days 00:01:00"]
+    assert said(found, "b")[:2] == ["2 <= length < 5", "day = 2020-01-03"]
+    assert "day is missing" in said(found, "c")
+
+
+@pytest.mark.parametrize("kind", ["u1", "f2", "fortran", "objects", "pandas, mixed", "csr"])
+def test_any_container(kind):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(0, 3, 200)
+    X = rng.binomial([1, 9, 1, 1, 9, 9], rng.random((3, 6))[labels])
+    assert_frame_equal(describe(NUMBER_TABLES[kind](X), labels).table, describe(X, labels).table)
+
+
+def test_a_large_sparse_table_is_described_by_its_non_zeros():
+    labels = np.arange(100_000) % 2
+    X = sparse.csr_array(
+        (labels + 2.5, labels * 7, np.arange(len(labels) + 1)), (len(labels), 10**5)
+    )
+    assert said(describe(X, labels), 1) == ["X7 != 0", "X0 = 0"]
+
+
+def test_identifiers_are_left_out_and_names_told_apart():
+    labels = np.arange(60_000) % 2
+    frame = pd.DataFrame({"id": np.arange(60_000).astype(str), "x": labels, "y": labels + 1})
+    found = describe(frame.set_axis(["id", "a", "a"], axis=1), labels)
+    assert said(found, 1) == ["a [1]", "a [2] = 2"]
+    assert list(found.left_out) == ["id"]
+    assert pickle.loads(pickle.dumps(found)).supports.shape == (4, 2)
+
+
+def test_users_text_stays_text():
+    frame = pd.DataFrame({"<b>": ["\x1b[2J", "<i>"]})
+    found = describe(frame, ["<u>\n", "z"])
+    assert said(found, "<u>\n") == ["<b> = \x1b[2J"]
+    assert "\x1b" not in str(found)
+    assert "Cluster <u>\\n: 1 row (50%)" in str(found)
+    assert not any(tag in found._repr_html_() for tag in ("<b>", "<i>", "<u>"))

@@ -5,12 +5,14 @@ mod allocator;
 mod arrays;
 mod bins;
 mod call;
+mod centroids;
 mod codes;
 mod counts;
 mod dcvi;
 mod generate;
 mod neighbour_indices;
 mod partition;
+mod silhouette;
 mod patterns;
 
 use pyo3::prelude::*;
@@ -20,6 +22,8 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     bins::register(module)?;
     call::register(module)?;
+    centroids::register(module)?;
+    silhouette::register(module)?;
     codes::register(module)?;
     counts::register(module)?;
     patterns::register(module)?;

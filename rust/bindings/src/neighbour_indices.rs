@@ -1,21 +1,23 @@
 //! The comparison indices that rest on the neighbour search and the spanning tree.
 
 use fastcvi_core::indices;
-use fastcvi_core::input::{Partition, Space};
+use fastcvi_core::input::Space;
 use pyo3::prelude::*;
 
 use crate::arrays::Array;
 use crate::call::{Jobs, run};
-use crate::partition::PyPartition;
-
-fn unwrapped<'a>(labelings: &'a [PyRef<PyPartition>]) -> Vec<&'a Partition> {
-    labelings.iter().map(|labels| &labels.0).collect()
-}
+use crate::partition::{PyPartition, unwrapped};
 
 #[pyfunction]
 fn csp(py: Python, x: Array, cosine: bool, labels: &PyPartition, n_jobs: Jobs) -> PyResult<f64> {
     let x = x.matrix();
     run(py, n_jobs, |rt| indices::csp::csp(&Space::new(x, cosine, rt)?, &labels.0, rt))
+}
+
+#[pyfunction]
+fn dunn(py: Python, x: Array, cosine: bool, labels: &PyPartition, n_jobs: Jobs) -> PyResult<f64> {
+    let x = x.matrix();
+    run(py, n_jobs, |rt| indices::dunn::dunn(&Space::new(x, cosine, rt)?, &labels.0, rt))
 }
 
 #[pyfunction]
@@ -58,6 +60,7 @@ fn lccv(
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(csp, module)?)?;
+    module.add_function(wrap_pyfunction!(dunn, module)?)?;
     module.add_function(wrap_pyfunction!(cdr, module)?)?;
     module.add_function(wrap_pyfunction!(dbcv, module)?)?;
     module.add_function(wrap_pyfunction!(lccv, module)?)

@@ -11,6 +11,10 @@ use crate::call::{Jobs, run};
 #[pyclass(frozen, name = "Partition", module = "fastcvi._core")]
 pub struct PyPartition(pub Partition);
 
+pub fn unwrapped<'a>(labelings: &'a [PyRef<PyPartition>]) -> Vec<&'a Partition> {
+    labelings.iter().map(|labels| &labels.0).collect()
+}
+
 #[pymethods]
 impl PyPartition {
     fn __len__(&self) -> usize {

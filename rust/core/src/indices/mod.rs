@@ -7,3 +7,6 @@ pub mod dbcv;
 pub mod dcvi;
 pub mod lccv;
 pub mod sledge;
+pub mod davies_bouldin;
+pub mod dunn;
+pub mod silhouette;

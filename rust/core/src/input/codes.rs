@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use ndarray::{ArrayView2, Axis};
 
 use super::{Cell, Matrix};
-use crate::memory::{ensure_room, reserved};
+use crate::memory::{ensure_room, filled, reserved};
 use crate::{Result, Runtime, with_view};
 
 const BLOCK_CELLS: usize = 1 << 18;
@@ -31,6 +31,27 @@ pub fn factorize<K: Hash + Eq>(
             firsts.len() as u32 - 1
         }));
     }
+    Ok((codes, firsts))
+}
+
+/// [`factorize`] for each column of `x`, with the numbers in column-major order. All NaN are equal.
+pub fn number_values(x: Matrix, rt: &Runtime) -> Result<(Vec<u32>, Vec<Vec<usize>>)> {
+    fn key<T: Cell>(cell: &T) -> u64 {
+        match cell.to_f64() {
+            _ if !T::IS_FLOAT => cell.to_i64().cast_unsigned(),
+            number if number.is_nan() => u64::MAX,
+            number => (number + 0.0).to_bits(),
+        }
+    }
+    let mut codes = filled(x.rows() * x.columns(), 0)?;
+    let tasks = codes.chunks_mut(x.rows()).enumerate();
+    let firsts = rt.for_work(x.rows() * x.columns() * 4).map(tasks, |(column, out)| {
+        let mut keys = reserved(out.len())?;
+        with_view!(x, view => keys.extend(view.column(column).iter().map(key)));
+        let (codes, firsts) = factorize(keys.into_iter(), rt)?;
+        out.copy_from_slice(&codes);
+        Ok(firsts)
+    })?;
     Ok((codes, firsts))
 }
 

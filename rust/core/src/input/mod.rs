@@ -1,5 +1,6 @@
 //! The caller's data, checked and put in the shapes that kernels read.
 
+mod bit_rows;
 pub mod codes;
 pub mod features;
 pub mod matrix;
@@ -7,7 +8,9 @@ pub mod partition;
 pub mod points;
 pub mod space;
 pub mod sparse;
+pub mod stream;
 
+pub use bit_rows::bit_rows;
 pub use matrix::{Cell, Matrix};
 pub use partition::{NOISE, Partition};
 pub use points::{Points, Scale};

@@ -53,20 +53,30 @@ impl<'a> Space<'a> {
     }
 }
 
-fn unit_scale() -> Scale {
+/// The scale of rows whose length is 1.
+pub fn unit_scale() -> Scale {
     Scale::to_exponent(1.0, Scale::TOP_EXPONENT)
 }
 
 fn normalise((cells, row): (&mut [f64], &u32)) -> Result<()> {
+    if to_unit_length(cells) {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "row {row} of X is all zeros, so it has no direction; drop it, or use another metric than 'cosine'"
+    )))
+}
+
+/// Gives a row the length 1 in [`unit_scale`]. False if it is all zeros, which it then stays.
+#[inline(always)]
+pub fn to_unit_length(cells: &mut [f64]) -> bool {
     let largest = largest_magnitude(cells);
     if largest == 0.0 {
-        return Err(Error::Invalid(format!(
-            "row {row} of X is all zeros, so it has no direction; drop it, or use another metric than 'cosine'"
-        )));
+        return false;
     }
     let own = Scale::to_exponent(largest, 0);
     let length = cells.iter().map(|&cell| own.apply(cell).powi(2)).sum::<f64>().sqrt();
     let unit = unit_scale();
     cells.iter_mut().for_each(|cell| *cell = unit.apply(own.apply(*cell) / length));
-    Ok(())
+    true
 }

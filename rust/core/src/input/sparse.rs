@@ -15,7 +15,7 @@ pub enum Indices<'a> {
 /// Rows with ascending, distinct columns. Zeros may be stored.
 #[derive(Clone, Copy)]
 pub struct Csr<'a> {
-    starts: &'a [i64],
+    pub(super) starts: &'a [i64],
     indices: Indices<'a>,
     /// The stored cells, as one contiguous column.
     pub values: Matrix<'a>,

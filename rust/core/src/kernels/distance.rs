@@ -40,6 +40,47 @@ impl Term for Products {
     }
 }
 
+/// Manhattan distance.
+pub struct Gaps;
+
+impl Term for Gaps {
+    #[inline(always)]
+    fn add<S: Simd, V: SimdFloat<S>>(sum: V, a: V, b: V) -> V {
+        sum + (a - b).abs()
+    }
+}
+
+/// Chebyshev distance.
+pub struct WidestGap;
+
+impl Term for WidestGap {
+    #[inline(always)]
+    fn add<S: Simd, V: SimdFloat<S>>(sum: V, a: V, b: V) -> V {
+        sum.max((a - b).abs())
+    }
+}
+
+/// For cells that are words of bits: how many bits differ, as an integer in the bits of the sum.
+pub struct DifferingBits;
+
+impl Term for DifferingBits {
+    #[inline(always)]
+    fn add<S: Simd, V: SimdFloat<S>>(sum: V, a: V, b: V) -> V {
+        V::from_bits(sum.to_bits() + (a.to_bits() ^ b.to_bits()).count_ones())
+    }
+}
+
+/// [`DifferingBits`] in the low 32 bits of the sum, and above them how many are set in either word.
+pub struct DifferingAndSetBits;
+
+impl Term for DifferingAndSetBits {
+    #[inline(always)]
+    fn add<S: Simd, V: SimdFloat<S>>(sum: V, a: V, b: V) -> V {
+        let set = (a.to_bits() | b.to_bits()).count_ones() << 32;
+        V::from_bits(DifferingBits::add(sum, a, b).to_bits() + set)
+    }
+}
+
 /// [`ExactSquares`] for one pair.
 #[inline(always)]
 pub fn squared_distance(a: &[f64], b: &[f64]) -> f64 {

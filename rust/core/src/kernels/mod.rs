@@ -14,3 +14,6 @@ pub mod row_neighbours;
 pub mod rowwise;
 pub mod search;
 pub mod spanning;
+pub mod centres;
+pub mod moments;
+pub mod pairs;

@@ -1,0 +1,228 @@
+"""The row chunks of a Dask array or DataFrame, each paired with its labels."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from enum import Enum
+from functools import partial as bind
+from functools import reduce
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import dask
+import dask.array as da
+import numpy as np
+from numpy.typing import NDArray
+
+from .._input.arrays import check_shape, is_dask, is_instance, is_sparse
+from .._input.labels import wrong_length
+from .._input.tables import take_rows
+
+T = TypeVar("T")
+delayed: Any = dask.delayed  # type: ignore[attr-defined]
+compute: Any = dask.compute  # type: ignore[attr-defined]
+
+FAN_IN = 8
+"""Partial results that one task merges."""
+
+
+class _Gap(Enum):
+    """In place of a chunk's result."""
+
+    EMPTY = 0
+    MISALIGNED = 1
+
+
+class Chunks:
+    def __init__(self, X: Any, labels: Any) -> None:
+        check_shape(X.shape if isinstance(X, da.Array) else (1, len(X.columns))[: X.ndim] if X.ndim == 2 else (1,))
+        self._X, self._labels = X, labels
+        self._rows = _parts(X)
+        self._label_parts = [None] * len(self._rows) if labels is None else _parts(labels)
+        # Counting the rows of a DataFrame takes a pass, so equal chunk counts get the benefit of
+        # the doubt until a chunk disagrees.
+        if labels is not None and (
+            len(self._label_parts) != len(self._rows)
+            or (_known_lengths(X) and _known_lengths(labels))
+        ):
+            self._align()
+
+    def reduce(self, partial: Callable[[Any, Any], T], merge: Callable[[T, T], T]) -> T:
+        """Merges `partial(rows, labels)` over the chunks, in their order."""
+        result: T = _tree(self._tasks(partial), merge).compute()
+        if result is _Gap.MISALIGNED:
+            self._align()
+            result = _tree(self._tasks(partial), merge).compute()
+        if result is _Gap.MISALIGNED:
+            raise ValueError("the chunks of X or labels are not of the lengths that they state")
+        if result is _Gap.EMPTY:
+            raise ValueError("X has no rows")
+        return result
+
+    def map(self, values: Callable[[Any, Any], NDArray[Any]]) -> Any:
+        """A lazy array of `values(rows, labels)`, one float a row. Call `reduce` first."""
+        return self._as_array([[task] for task in self._tasks(values)])
+
+    def map_pairs(
+        self,
+        partial: Callable[[int, Any, Any, Any], T],
+        merge: Callable[[T, T], T],
+        finish: Callable[[int, T, Any, Any], NDArray[Any]],
+        pieces: int,
+    ) -> Any:
+        """As `map`, for values that depend on all rows, and for each chunk in several `pieces`.
+
+        Merges `partial(piece, rows, other rows, other labels)` over the other chunks, and gives
+        the result to `finish(piece, merged, rows, labels)`.
+        """
+
+        def values(chunk: int, piece: int) -> Any:
+            rows = self._rows[chunk]
+            against = [
+                delayed(_run_pair)(bind(partial, piece), rows, *other)
+                for other in zip(self._rows, self._label_parts, strict=True)
+            ]
+            merged = _tree(against, merge)
+            return delayed(_run)(bind(finish, piece), chunk, rows, self._label_parts[chunk], merged)
+
+        chunks = range(len(self._rows))
+        return self._as_array([[values(chunk, piece) for piece in range(pieces)] for chunk in chunks])
+
+    def sample(self, choose: Callable[[int], NDArray[np.intp]]) -> tuple[Any, Any]:
+        """Gathers the rows `choose(n_rows)` and their labels, in the order of X."""
+        self._align()
+        starts = np.cumsum([0, *_lengths(self._X, self._rows)])
+        chosen = np.sort(choose(int(starts[-1])))
+        groups = np.split(chosen, np.searchsorted(chosen, starts[1:-1]))
+        taken = [
+            [
+                delayed(take_rows)(part, rows - start)
+                for part, rows, start in zip(parts, groups, starts[:-1], strict=True)
+                if len(rows)
+            ]
+            for parts in (self._rows, self._label_parts)
+        ]
+        rows, labels = compute(*taken)
+        return _join(*rows), _join(*labels)
+
+    def _tasks(self, work: Callable[[Any, Any], Any]) -> list[Any]:
+        # One task holds `work` and what it has captured, so that it travels once.
+        shared = delayed(_Opaque(work), traverse=False)
+        chunks = enumerate(zip(self._rows, self._label_parts, strict=True))
+        return [delayed(_run)(shared, number, *chunk) for number, chunk in chunks]
+
+    def _as_array(self, pieces: list[list[Any]]) -> Any:
+        lengths = _known_lengths(self._X) or [np.nan] * len(pieces)
+        blocks = [
+            da.from_delayed(delayed(_join_values)(*piece), (length,), np.float64)
+            for piece, length in zip(pieces, lengths, strict=True)
+        ]
+        return da.concatenate(blocks)
+
+    def _align(self) -> None:
+        """Cuts the labels where X is cut."""
+        parts = _parts(self._labels)
+        ours = np.cumsum([0, *_lengths(self._X, self._rows)])
+        theirs = np.cumsum([0, *_lengths(self._labels, parts)])
+        if ours[-1] != theirs[-1]:
+            raise wrong_length(int(ours[-1]), int(theirs[-1]))
+        cut = delayed(take_rows) if is_dask(self._labels) else _cut_now
+        self._label_parts = []
+        for start, stop in pairwise(ours.tolist()):
+            first = int(np.searchsorted(theirs, start, "right")) - 1
+            last = int(np.searchsorted(theirs, stop))
+            pieces = [
+                cut(parts[part], slice(max(start - at, 0), stop - at))
+                for part, at in enumerate(theirs[first:last].tolist(), first)
+            ]
+            self._label_parts.append(delayed(_join)(*pieces) if pieces else None)
+
+
+class _Opaque:
+    """A function that Dask must hand on as a value, without looking inside."""
+
+    def __init__(self, call: Callable[..., Any]) -> None:
+        self.call = call
+
+
+def _parts(collection: Any) -> list[Any]:
+    """The full-width row chunks. What is in memory is a single chunk."""
+    if not is_dask(collection):
+        return [collection]
+    if not isinstance(collection, da.Array):
+        return list(collection.to_delayed())
+    if collection.ndim == 2 and collection.numblocks[1] > 1:
+        collection = collection.rechunk({1: -1})
+    # Unfused, so that X and labels with a common source compute it once.
+    return list(collection.to_delayed(optimize_graph=False).ravel())
+
+
+def _known_lengths(collection: Any) -> Sequence[int] | None:
+    if not is_dask(collection):
+        return [len(collection)]
+    known = isinstance(collection, da.Array) and not np.isnan(collection.shape[0])
+    return collection.chunks[0] if known else None
+
+
+def _lengths(collection: Any, parts: list[Any]) -> Sequence[int]:
+    return _known_lengths(collection) or list(compute(*map(delayed(_length), parts)))
+
+
+def _length(rows: Any) -> int:
+    return int(rows.shape[0]) if is_sparse(rows) else len(rows)
+
+
+def _cut_now(labels: Any, rows: slice) -> Any:
+    return delayed(take_rows(labels, rows), traverse=False)
+
+
+def _join(*pieces: Any) -> Any:
+    if len(pieces) == 1:
+        return pieces[0]
+    if is_instance(pieces[0], "pandas", "Series", "DataFrame"):
+        import pandas as pd
+
+        return pd.concat(pieces)
+    if any(map(is_sparse, pieces)):
+        from scipy import sparse
+
+        return sparse.vstack([sparse.csr_matrix(piece) for piece in pieces])
+    return np.ma.concatenate(pieces) if any(map(np.ma.is_masked, pieces)) else np.concatenate(pieces)  # type: ignore[no-untyped-call]
+
+
+def _join_values(*pieces: Any) -> NDArray[np.float64]:
+    return np.concatenate([np.empty(0), *(piece for piece in pieces if piece is not _Gap.EMPTY)])
+
+
+@contextmanager
+def _naming(chunk: int) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"in chunk {chunk}, counting rows from its start: {error}") from None
+
+
+def _run(work: Any, chunk: int, rows: Any, labels: Any, *first: Any) -> Any:
+    if labels is not None and _length(labels) != _length(rows):
+        return _Gap.MISALIGNED
+    if _length(rows) == 0:
+        return _Gap.EMPTY
+    with _naming(chunk):
+        return (work.call if isinstance(work, _Opaque) else work)(*first, rows, labels)
+
+
+def _run_pair(work: Callable[..., Any], rows: Any, others: Any, labels: Any) -> Any:
+    return work(rows, others, labels) if _length(rows) and _length(others) else _Gap.EMPTY
+
+
+def _tree(tasks: list[Any], merge: Callable[[Any, Any], Any]) -> Any:
+    while len(tasks) > 1:
+        starts = range(0, len(tasks), FAN_IN)
+        tasks = [delayed(_merge)(merge, *tasks[start : start + FAN_IN]) for start in starts]
+    return tasks[0]
+
+
+def _merge(merge: Callable[[Any, Any], Any], *results: Any) -> Any:
+    if any(result is _Gap.MISALIGNED for result in results):
+        return _Gap.MISALIGNED
+    found = [result for result in results if result is not _Gap.EMPTY]
+    return reduce(merge, found) if found else _Gap.EMPTY

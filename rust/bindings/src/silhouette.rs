@@ -1,0 +1,150 @@
+//! The routes to the silhouette.
+
+use fastcvi_core::indices::silhouette::linear::{self, Spheres};
+use fastcvi_core::indices::silhouette::{given, sweep};
+use fastcvi_core::input::codes::number_values;
+use fastcvi_core::input::{NOISE, Scale};
+use fastcvi_core::kernels::pairs::Metric;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::arrays::{Array, SparseArray};
+use crate::call::{Jobs, run};
+use crate::centroids::{CentreArrays, Floats, Rows, UnitChoice};
+use crate::partition::{PyPartition, unwrapped};
+
+type Column<'py> = PyReadonlyArray1<'py, f64>;
+
+fn metric_named(name: &str) -> PyResult<Metric> {
+    Ok(match name {
+        "euclidean" => Metric::Euclidean,
+        "manhattan" => Metric::Manhattan,
+        "chebyshev" => Metric::Chebyshev,
+        "bit euclidean" => Metric::BitEuclidean,
+        "jaccard" => Metric::Jaccard,
+        _ => return Err(PyValueError::new_err(format!("no kernel measures {name:?}"))),
+    })
+}
+
+/// A chunk's labels, and the place of each of its clusters among those of all chunks.
+#[derive(FromPyObject)]
+struct Placed<'py>(PyRef<'py, PyPartition>, PyReadonlyArray1<'py, i32>);
+
+impl Placed<'_> {
+    fn codes(&self) -> PyResult<Vec<u32>> {
+        let places = self.1.as_slice()?;
+        let place = |&code: &u32| places.get(code as usize).map_or(NOISE, |p| p.cast_unsigned());
+        Ok(self.0.0.codes().iter().map(place).collect())
+    }
+}
+
+#[pyfunction]
+fn silhouettes_from_pairs<'py>(
+    py: Python<'py>,
+    x: Array,
+    metric: &str,
+    labelings: Vec<PyRef<PyPartition>>,
+    n_jobs: Jobs,
+) -> PyResult<Vec<Floats<'py>>> {
+    let (x, metric, labelings) = (x.matrix(), metric_named(metric)?, unwrapped(&labelings));
+    let found = run(py, n_jobs, |rt| sweep::silhouettes(&x, metric, &labelings, rt))?;
+    Ok(found.into_iter().map(|values| values.into_pyarray(py)).collect())
+}
+
+/// `clusters` holds the centres, then the sizes, scatter and blanks.
+#[pyfunction]
+fn silhouette_from_moments<'py>(
+    py: Python<'py>,
+    x: Rows,
+    units: UnitChoice,
+    labels: Placed,
+    clusters: (CentreArrays, Column, Column, Column),
+    n_jobs: Jobs,
+) -> PyResult<Floats<'py>> {
+    let (x, codes) = (x.stream(units)?, labels.codes()?);
+    let spheres = Spheres {
+        centres: clusters.0.centres()?,
+        sizes: clusters.1.as_slice()?,
+        scatter: clusters.2.as_slice()?,
+        blanks: clusters.3.as_slice()?,
+    };
+    Ok(run(py, n_jobs, |rt| linear::squared(&x, &codes, &spheres, rt))?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn silhouette_from_counts<'py>(
+    py: Python<'py>,
+    features: Rows,
+    labels: Placed,
+    counts: SparseArray,
+    sizes: Column,
+    n_jobs: Jobs,
+) -> PyResult<Floats<'py>> {
+    let (x, codes) = (features.stream(UnitChoice::default())?, labels.codes()?);
+    let (counts, sizes) = (counts.csr()?, sizes.as_slice()?);
+    Ok(run(py, n_jobs, |rt| linear::sets(&x, &codes, &counts, sizes, rt))?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn silhouette_from_distances<'py>(
+    py: Python<'py>,
+    distances: Array,
+    first_row: usize,
+    labels: &PyPartition,
+    n_jobs: Jobs,
+) -> PyResult<Floats<'py>> {
+    let distances = distances.matrix();
+    let found = run(py, n_jobs, |rt| given::from_distances(&distances, first_row, &labels.0, rt))?;
+    Ok(found.into_pyarray(py))
+}
+
+#[pyfunction]
+fn sums_between<'py>(
+    py: Python<'py>,
+    x: Array,
+    others: Array,
+    labels: &PyPartition,
+    metric: &str,
+    largest: f64,
+    n_jobs: Jobs,
+) -> PyResult<Floats<'py>> {
+    let (x, others, metric) = (x.matrix(), others.matrix(), metric_named(metric)?);
+    let scale = Scale::to_exponent(largest, Scale::TOP_EXPONENT);
+    let sums = run(py, n_jobs, |rt| given::sums_between(&x, &others, &labels.0, metric, scale, rt));
+    Ok(sums?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn silhouette_from_sums<'py>(
+    py: Python<'py>,
+    sums: Column,
+    labels: Placed,
+    sizes: Column,
+    first_row: usize,
+) -> PyResult<Floats<'py>> {
+    let codes = &labels.codes()?[first_row..][..sums.len()? / sizes.len()?];
+    let (sums, sizes) = (sums.as_slice()?, sizes.as_slice()?);
+    Ok(py.detach(|| given::from_table(sums, codes, sizes)).into_pyarray(py))
+}
+
+type Numbered<'py> = (Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<usize>>, Vec<usize>);
+
+/// Each cell's number within its column, column by column; the first row of each; their counts.
+#[pyfunction(name = "number_values")]
+fn number_column_values<'py>(py: Python<'py>, x: Array, n_jobs: Jobs) -> PyResult<Numbered<'py>> {
+    let x = x.matrix();
+    let (codes, first_rows) = run(py, n_jobs, |rt| number_values(x, rt))?;
+    let counts = first_rows.iter().map(Vec::len).collect();
+    Ok((codes.into_pyarray(py), first_rows.concat().into_pyarray(py), counts))
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(silhouettes_from_pairs, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouette_from_moments, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouette_from_counts, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouette_from_distances, module)?)?;
+    module.add_function(wrap_pyfunction!(sums_between, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouette_from_sums, module)?)?;
+    module.add_function(wrap_pyfunction!(number_column_values, module)?)
+}

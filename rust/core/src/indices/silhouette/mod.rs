@@ -1,0 +1,28 @@
+//! The silhouette (Rousseeuw 1987): for each row, (b - a) / max(a, b).
+//!
+//! a is the row's mean distance to the other rows of its cluster, and b its least mean distance to
+//! another cluster. A row alone in its cluster scores 0, and so does 0 / 0. Noise gets NaN.
+//!
+//! Every route needs only the sum of the distances from each row to each cluster. [`sweep`] gets
+//! them from all pairs, [`linear`] from a summary of each cluster, and [`given`] from the caller.
+
+pub mod given;
+pub mod linear;
+mod plan;
+pub mod sweep;
+
+/// `own_sum` is over the `own_size` rows of the row's cluster, and `nearest` is b.
+#[inline(always)]
+fn coefficient(own_sum: f64, own_size: f64, nearest: f64) -> f64 {
+    let within = own_sum / (own_size - 1.0);
+    if own_size == 1.0 || within == nearest { 0.0 } else { (nearest - within) / nearest.max(within) }
+}
+
+/// The coefficient of a row of cluster `own` from its `sums` to all clusters, which it overwrites.
+#[inline(always)]
+fn from_sums(sums: &mut [f64], sizes: &[f64], own: usize) -> f64 {
+    let own_sum = std::mem::replace(&mut sums[own], f64::INFINITY);
+    // Means are not negative, so their bits have their order, and integer minima vectorise.
+    let means = sums.iter().zip(sizes).map(|(sum, size)| (sum / size).abs().to_bits());
+    coefficient(own_sum, sizes[own], f64::from_bits(means.fold(u64::MAX, u64::min)))
+}

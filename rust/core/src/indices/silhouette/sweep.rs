@@ -1,0 +1,192 @@
+//! Silhouettes from all pairs, each measured once, for any number of labelings.
+//!
+//! The sorted rows are cut into blocks, and the tile of two blocks serves both. Every block takes
+//! its tiles in the order of the rows, whichever thread measured them. So the result has the same
+//! bits for any number of threads, and a row keeps only the sums that its [`Plan`] holds open.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use fearless_simd::dispatch;
+
+use super::coefficient;
+use super::plan::Plan;
+use crate::input::{Matrix, NOISE, Partition, Points, Scale, bit_rows};
+use crate::kernels::pairs::{Distances, Metric, TileSums};
+use crate::kernels::search::resolved;
+use crate::memory::{ensure_room, filled};
+use crate::runtime::blocks;
+use crate::{Result, Runtime};
+
+/// Labelings that together need more sums than this for each row take more than one sweep.
+const MAX_SUMS_PER_ROW: usize = 256;
+/// A scaled length whose square is about to lose digits.
+const FAINT: f64 = 1e-150;
+
+/// Every row's coefficient under each labeling.
+pub fn silhouettes(
+    x: &Matrix,
+    metric: Metric,
+    labelings: &[&Partition],
+    rt: &Runtime,
+) -> Result<Vec<Vec<f64>>> {
+    let scale = Scale::of(x, rt)?;
+    // The first labeling of a plan needs a single slot, so let it be the one with most clusters.
+    let mut order: Vec<usize> = (0..labelings.len()).collect();
+    order.sort_by_key(|&place| Reverse(labelings[place].clusters()));
+    let mut results = vec![Vec::new(); labelings.len()];
+    let mut batches = vec![&order[..]];
+    while let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) {
+        let plan = Plan::new(&batch.iter().map(|&place| labelings[place]).collect::<Vec<_>>())?;
+        if plan.slots + 2 * batch.len() > MAX_SUMS_PER_ROW {
+            batches.extend(batch.chunks(batch.len().div_ceil(2)));
+            continue;
+        }
+        let points = read(x, metric, &plan.rows, scale, rt)?;
+        let distances = Distances { points: &points, metric };
+        let tallies = sweep(&distances, &plan, rt)?;
+        for (labeling, &place) in batch.iter().enumerate() {
+            results[place] = finish(&distances, &plan, &tallies, labeling, x.rows())?;
+        }
+    }
+    Ok(results)
+}
+
+/// The given rows in the form that `metric` measures.
+pub(super) fn read(
+    x: &Matrix,
+    metric: Metric,
+    rows: &[u32],
+    scale: Scale,
+    rt: &Runtime,
+) -> Result<Points> {
+    if metric.reads_bits() { bit_rows(x, rows, rt) } else { Points::gather(x, rows, scale, rt) }
+}
+
+/// What the rows of one block know so far. Each table has one run of them for a slot or labeling.
+struct Tally {
+    positions: Range<usize>,
+    blocks_taken: usize,
+    open_sums: Vec<f64>,
+    own_sums: Vec<f64>,
+    nearest: Vec<f64>,
+}
+
+fn sweep(distances: &Distances, plan: &Plan, rt: &Runtime) -> Result<Vec<Tally>> {
+    let (len, labelings) = (plan.rows.len(), plan.labelings.len());
+    ensure_room::<f64>(len * (plan.slots + 2 * labelings + 2))?;
+    let sides = || blocks(len, distances.block());
+    let groups: Vec<_> = sides().map(|positions| plan.groups(positions)).collect();
+    let blank = |positions: Range<usize>| Tally {
+        blocks_taken: 0,
+        open_sums: vec![0.0; plan.slots * positions.len()],
+        own_sums: vec![0.0; labelings * positions.len()],
+        nearest: vec![f64::INFINITY; labelings * positions.len()],
+        positions,
+    };
+    let tallies: Vec<_> = sides().map(blank).map(Mutex::new).collect();
+
+    // Along anti-diagonals, where the tiles share no block and so seldom wait for each other.
+    let count = tallies.len();
+    let tiles = (0..2 * count).flat_map(|sum| {
+        ((sum + 1).saturating_sub(count)..=sum / 2).map(move |low| (low, sum - low))
+    });
+    let rt = rt.for_work(distances.nanoseconds());
+    rt.fold(tiles, TileSums::default, |sums, (low, high)| {
+        sums.measure(distances, [&groups[low], &groups[high]], low != high, &rt)?;
+        let sums = &*sums;
+        turn(&tallies[high], low, &rt)?.take(plan, &groups[low], &|g| sums.to_rows(g), &rt);
+        if low != high {
+            turn(&tallies[low], high, &rt)?.take(plan, &groups[high], &|g| sums.to_others(g), &rt);
+        }
+        Ok(())
+    })?;
+    let unlocked = |tally: Mutex<Tally>| tally.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Ok(tallies.into_iter().map(unlocked).collect())
+}
+
+/// Waits until `tally` has taken the blocks before `block`, whose tiles were handed out earlier.
+fn turn<'a>(tally: &'a Mutex<Tally>, block: usize, rt: &Runtime) -> Result<MutexGuard<'a, Tally>> {
+    loop {
+        let tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
+        if tally.blocks_taken == block {
+            return Ok(tally);
+        }
+        drop(tally);
+        rt.check()?;
+        std::thread::yield_now();
+    }
+}
+
+impl Tally {
+    /// Takes the sums from these rows to each group of the next block.
+    fn take<'a>(
+        &mut self,
+        plan: &Plan,
+        groups: &[Range<usize>],
+        sums: &dyn Fn(usize) -> &'a [f64],
+        rt: &Runtime,
+    ) {
+        dispatch!(rt.level(), _ => for (place, group) in groups.iter().enumerate() {
+            let sums = sums(place);
+            for labeling in 0..plan.labelings.len() {
+                self.add(plan, labeling, group, sums);
+            }
+        });
+        self.blocks_taken += 1;
+    }
+
+    #[inline(always)]
+    fn add(&mut self, plan: &Plan, labeling: usize, group: &Range<usize>, sums: &[f64]) {
+        let (labels, len) = (&plan.labelings[labeling], self.positions.len());
+        let code = labels.codes[group.start];
+        let Some(cluster) = labels.clusters.get(code as usize) else { return };
+        let open = &mut self.open_sums[cluster.slot * len..][..len];
+        if cluster.end != group.end {
+            open.iter_mut().zip(sums).for_each(|(open, sum)| *open += sum);
+            return;
+        }
+        let own = &mut self.own_sums[labeling * len..][..len];
+        let nearest = &mut self.nearest[labeling * len..][..len];
+        let (codes, sums) = (&labels.codes[self.positions.start..][..len], &sums[..len]);
+        for row in 0..len {
+            let sum = std::mem::take(&mut open[row]) + sums[row];
+            let (is_own, mean) = (codes[row] == code, sum / cluster.size);
+            own[row] += if is_own { sum } else { 0.0 };
+            let mean = if is_own { f64::INFINITY } else { mean };
+            nearest[row] = if mean < nearest[row] { mean } else { nearest[row] };
+        }
+    }
+}
+
+fn finish(
+    distances: &Distances,
+    plan: &Plan,
+    tallies: &[Tally],
+    labeling: usize,
+    rows: usize,
+) -> Result<Vec<f64>> {
+    let labels = &plan.labelings[labeling];
+    let mut coefficients = filled(rows, f64::NAN)?;
+    let mut some_unresolved = false;
+    for tally in tallies {
+        for (position, at) in tally.positions.clone().zip(labeling * tally.positions.len()..) {
+            if labels.codes[position] != NOISE {
+                let size = labels.clusters[labels.codes[position] as usize].size;
+                let (own_sum, nearest) = (tally.own_sums[at], tally.nearest[at]);
+                coefficients[plan.rows[position] as usize] = coefficient(own_sum, size, nearest);
+                some_unresolved |= size > 1.0 && own_sum.max(nearest) < FAINT;
+            }
+        }
+    }
+    // Such rows are copies of each other, unless their differences were too small to square.
+    let is_faint = |cell: &f64| *cell != 0.0 && cell.abs() < FAINT;
+    if some_unresolved
+        && distances.metric == Metric::Euclidean
+        && distances.points.cells().iter().any(is_faint)
+    {
+        resolved(0.0)?;
+    }
+    Ok(coefficients)
+}

@@ -1,0 +1,96 @@
+//! Squared distances to the two-part centres of [`moments`](super::moments).
+
+use std::ops::Range;
+
+use super::rowwise::{squared_gap, squared_miss};
+use crate::Result;
+use crate::input::stream::{Row, Stream};
+use crate::memory::filled;
+
+/// A sparse row's distance comes from a dot product, and is measured again from differences if it
+/// is below this share of the squared lengths. That leaves it eleven digits or more.
+const CANCELLATION: f64 = 1e-5;
+
+#[derive(Clone, Copy)]
+pub struct Centres<'a> {
+    pub anchors: &'a [f64],
+    pub offsets: &'a [f64],
+    pub dims: usize,
+}
+
+impl Centres<'_> {
+    pub fn count(&self) -> usize {
+        self.anchors.len() / self.dims
+    }
+
+    #[inline(always)]
+    fn parts(&self, cluster: usize) -> [&[f64]; 2] {
+        let cells = cluster * self.dims..(cluster + 1) * self.dims;
+        [&self.anchors[cells.clone()], &self.offsets[cells]]
+    }
+
+    #[inline(always)]
+    pub fn squared_between(&self, one: usize, other: usize) -> f64 {
+        squared_gap(self.parts(one), self.parts(other))
+    }
+
+    #[inline(always)]
+    fn squared_from(&self, row: &[f64], cluster: usize) -> f64 {
+        let [anchor, offset] = self.parts(cluster);
+        squared_miss(row, anchor, offset)
+    }
+}
+
+/// Measures the rows of one stream against the centres.
+pub struct Ruler<'a> {
+    centres: Centres<'a>,
+    /// For sparse rows: the centres, column by column, and their squared lengths.
+    by_column: Vec<f64>,
+    squared_lengths: Vec<f64>,
+}
+
+impl<'a> Ruler<'a> {
+    pub fn new(centres: Centres<'a>, x: &Stream) -> Result<Self> {
+        let count = if x.is_sparse() { centres.count() } else { 0 };
+        let mut by_column = filled(count * centres.dims, 0.0)?;
+        let mut squared_lengths = vec![0.0; count];
+        for (cluster, squared) in squared_lengths.iter_mut().enumerate() {
+            let [anchor, offset] = centres.parts(cluster);
+            for (column, cell) in anchor.iter().zip(offset).map(|(a, b)| a + b).enumerate() {
+                by_column[column * count + cluster] = cell;
+                *squared += cell * cell;
+            }
+        }
+        Ok(Self { centres, by_column, squared_lengths })
+    }
+
+    /// Writes the squared distance from `row` to each of `clusters`. `zeros` is scratch space.
+    #[inline(always)]
+    pub fn measure(&self, row: Row, clusters: Range<usize>, zeros: &mut Vec<f64>, out: &mut [f64]) {
+        let Some(columns) = row.columns else {
+            for (out, cluster) in out.iter_mut().zip(clusters) {
+                *out = self.centres.squared_from(row.values, cluster);
+            }
+            return;
+        };
+        out.fill(0.0);
+        let mut squared_length = 0.0;
+        for (&column, value) in columns.iter().zip(row.values) {
+            let cells = &self.by_column[column as usize * self.squared_lengths.len()..];
+            for (product, cell) in out.iter_mut().zip(&cells[clusters.clone()]) {
+                *product += value * cell;
+            }
+            squared_length += value * value;
+        }
+        for (out, cluster) in out.iter_mut().zip(clusters) {
+            let lengths = squared_length + self.squared_lengths[cluster];
+            *out = lengths - 2.0 * *out;
+            if *out < CANCELLATION * lengths {
+                zeros.resize(self.centres.dims, 0.0);
+                row.write_to(zeros);
+                *out = self.centres.squared_from(zeros, cluster);
+                columns.iter().for_each(|&column| zeros[column as usize] = 0.0);
+            }
+        }
+    }
+}

@@ -5,15 +5,20 @@ from typing import TYPE_CHECKING
 
 from ._core import __version__
 from .generators import canard, catbird, get_rate
+from .indices.calinski_harabasz import calinski_harabasz_score
 from .indices.cdr import cdr_score
 from .indices.consensus import consensus_score
 from .indices.csp import csp_score
 from .indices.cubage import cubage_score
+from .indices.davies_bouldin import davies_bouldin_score
 from .indices.dbcv import dbcv_score
 from .indices.dcvi import DensityCores, dcvi_score, density_cores
+from .indices.dunn import dunn_score
 from .indices.lccv import lccv_score
+from .indices.silhouette import silhouette_samples, silhouette_score
 from .indices.sledge import sledge_score, sledge_score_clusters
 from .itemsets import frequent_itemsets
+from .registry import INDICES, Index, make_scorer, score_labelings
 
 # Names whose modules are slow to import, and so load on first use.
 _LAZY = {
@@ -40,23 +45,32 @@ else:
 
 
 __all__ = [
+    "INDICES",
     "MSTDCVI",
     "DensityCores",
     "Description",
+    "Index",
     "__version__",
+    "calinski_harabasz_score",
     "canard",
     "catbird",
     "cdr_score",
     "consensus_score",
     "csp_score",
     "cubage_score",
+    "davies_bouldin_score",
     "dbcv_score",
     "dcvi_score",
     "density_cores",
     "describe",
+    "dunn_score",
     "frequent_itemsets",
     "get_rate",
     "lccv_score",
+    "make_scorer",
+    "score_labelings",
+    "silhouette_samples",
+    "silhouette_score",
     "sledge_score",
     "sledge_score_clusters",
 ]

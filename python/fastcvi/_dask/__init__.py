@@ -10,7 +10,9 @@ __all__ = ["is_dask", "map_reduce"]
 T = TypeVar("T")
 
 
-def map_reduce(X: Any, labels: Any, partial: Callable[[Any, Any], T], merge: Callable[[T, T], T]) -> T:
+def map_reduce(
+    X: Any, labels: Any, partial: Callable[[Any, Any], T], merge: Callable[[T, T], T]
+) -> T:
     """Merges `partial(rows, their labels)` over the chunks of a Dask X that have any rows.
 
     `labels` may be chunked in any way, be in memory, or be None.

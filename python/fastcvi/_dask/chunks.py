@@ -8,18 +8,16 @@ from functools import reduce
 from itertools import pairwise
 from typing import Any, TypeVar
 
-import dask
 import dask.array as da
 import numpy as np
+from dask import compute, delayed
 from numpy.typing import NDArray
 
-from .._input.arrays import check_shape, is_dask, is_instance, is_sparse
+from .._input.arrays import check_shape, is_dask, is_instance, is_masked, is_sparse
 from .._input.labels import wrong_length
 from .._input.tables import take_rows
 
 T = TypeVar("T")
-delayed: Any = dask.delayed  # type: ignore[attr-defined]
-compute: Any = dask.compute  # type: ignore[attr-defined]
 
 FAN_IN = 8
 """Partial results that one task merges."""
@@ -34,7 +32,8 @@ class _Gap(Enum):
 
 class Chunks:
     def __init__(self, X: Any, labels: Any) -> None:
-        check_shape(X.shape if isinstance(X, da.Array) else (1, len(X.columns))[: X.ndim] if X.ndim == 2 else (1,))
+        # The length of a DataFrame is unknown until it is computed.
+        check_shape(X.shape if isinstance(X, da.Array) else (1, *X.shape[1:]))
         self._X, self._labels = X, labels
         self._rows = _parts(X)
         self._label_parts = [None] * len(self._rows) if labels is None else _parts(labels)
@@ -85,7 +84,9 @@ class Chunks:
             return delayed(_run)(bind(finish, piece), chunk, rows, self._label_parts[chunk], merged)
 
         chunks = range(len(self._rows))
-        return self._as_array([[values(chunk, piece) for piece in range(pieces)] for chunk in chunks])
+        return self._as_array(
+            [[values(chunk, piece) for piece in range(pieces)] for chunk in chunks]
+        )
 
     def sample(self, choose: Callable[[int], NDArray[np.intp]]) -> tuple[Any, Any]:
         """Gathers the rows `choose(n_rows)` and their labels, in the order of X."""
@@ -111,7 +112,7 @@ class Chunks:
         return [delayed(_run)(shared, number, *chunk) for number, chunk in chunks]
 
     def _as_array(self, pieces: list[list[Any]]) -> Any:
-        lengths = _known_lengths(self._X) or [np.nan] * len(pieces)
+        lengths: Sequence[float] = _known_lengths(self._X) or [np.nan] * len(pieces)
         blocks = [
             da.from_delayed(delayed(_join_values)(*piece), (length,), np.float64)
             for piece, length in zip(pieces, lengths, strict=True)
@@ -186,7 +187,8 @@ def _join(*pieces: Any) -> Any:
         from scipy import sparse
 
         return sparse.vstack([sparse.csr_matrix(piece) for piece in pieces])
-    return np.ma.concatenate(pieces) if any(map(np.ma.is_masked, pieces)) else np.concatenate(pieces)  # type: ignore[no-untyped-call]
+    library: Any = np.ma if any(map(is_masked, pieces)) else np
+    return library.concatenate(pieces)
 
 
 def _join_values(*pieces: Any) -> NDArray[np.float64]:

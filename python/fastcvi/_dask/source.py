@@ -1,5 +1,6 @@
 """Labelled rows on Dask, behind the interface that indices use for rows in memory."""
 
+import operator
 from collections.abc import Callable
 from functools import partial as bind
 from typing import Any, NamedTuple, TypeVar
@@ -36,7 +37,9 @@ class DaskSource:
         # Dask runs one task on each core.
         self.n_jobs: int | None = 1 if n_jobs is None else n_jobs
 
-    def reduce(self, read: Read, partial: Callable[[Any, Labels], T], merge: Callable[[T, T], T]) -> T:
+    def reduce(
+        self, read: Read, partial: Callable[[Any, Labels], T], merge: Callable[[T, T], T]
+    ) -> T:
         counted = bind(_with_labels, self._noise_label, read, bind(_with_census, partial))
         result: T
         result, census = self._chunks.reduce(counted, bind(_merge_with_census, merge))
@@ -68,7 +71,7 @@ class DaskSource:
             first = min(piece * run, len(labels))
             return finish(table, read_labels(labels, None, noise_label, 0), first)
 
-        return self._chunks.map_pairs(partial, np.add, values, -(-self._longest_chunk // run))
+        return self._chunks.map_pairs(partial, operator.add, values, -(-self._longest_chunk // run))
 
 
 def _with_labels(

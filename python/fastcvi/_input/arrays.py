@@ -6,6 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+_DASK_REFUSED = {
+    "X": (
+        "X is a Dask collection, but this needs all rows at once and does not gather them by "
+        "itself. One machine takes up to 536 million rows, given memory for about four copies of X "
+        "as float64 and 400 bytes a row: pass X.compute(), or a sample of it. The silhouette, "
+        "Calinski-Harabasz, Davies-Bouldin, SLEDge, CUBAGE and describe run on Dask as it is"
+    ),
+    "labels": (
+        "the labels are a Dask collection but X is not, and nothing is gathered by itself; "
+        "pass labels.compute(), or put X on Dask too"
+    ),
+}
+
 
 def is_instance(value: object, module: str, *classes: str) -> bool:
     """`isinstance` without importing `module`: if it is not loaded, nothing can be from it."""
@@ -16,6 +29,12 @@ def is_instance(value: object, module: str, *classes: str) -> bool:
 def is_sparse(value: object) -> bool:
     sparse = sys.modules.get("scipy.sparse")
     return sparse is not None and bool(sparse.issparse(value))
+
+
+def is_dask(value: object) -> bool:
+    return is_instance(value, "dask.array", "Array") or is_instance(
+        value, "dask.dataframe", "DataFrame", "Series", "Index"
+    )
 
 
 def is_masked(value: object) -> bool:
@@ -39,6 +58,8 @@ def as_array(value: Any, what: str) -> NDArray[Any]:
         return np.ma.masked_array(value)
     if is_instance(value, "polars", "LazyFrame"):
         raise ValueError(f"{what} is a polars LazyFrame; call its collect() first")
+    if is_dask(value):
+        raise ValueError(_DASK_REFUSED.get(what, _DASK_REFUSED["labels"]))
     if not isinstance(value, (list, tuple)):
         array = np.asarray(value)
         if array.ndim == 0:

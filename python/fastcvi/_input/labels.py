@@ -28,9 +28,7 @@ def read_labels(
     column = _one_column(labels)
     length = len(column.values)
     if n_rows is not None and length != n_rows:
-        raise ValueError(
-            f"X has {n_rows} rows but there are {length} labels; give one label for each row"
-        )
+        raise wrong_length(n_rows, length)
     if not isinstance(noise_label, Hashable):
         raise ValueError(f"noise_label must be a single label or None; got {noise_label!r}")
     if isinstance(noise_label, np.generic) and noise_label.dtype.kind in "biuf":
@@ -40,6 +38,22 @@ def read_labels(
         left_out = found.partition.sizes.sum() < length
         raise too_few_clusters(len(found.names), min_clusters, noise_label if left_out else None)
     return found
+
+
+def unite_names(
+    a: NDArray[Any], b: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[np.int32], NDArray[np.int32]]:
+    """The sorted labels of two chunks together, and the places among them of each chunk's."""
+    # An empty array is of no real type, and must not change the other's.
+    both = np.concatenate([a, b]) if len(a) and len(b) else a if len(a) else b
+    partition, names = read_labels(both, None, None, min_clusters=0)
+    return names, partition.codes[: len(a)], partition.codes[len(a) :]
+
+
+def wrong_length(n_rows: int, n_labels: int) -> ValueError:
+    return ValueError(
+        f"X has {n_rows} rows but there are {n_labels} labels; give one label for each row"
+    )
 
 
 def too_few_clusters(clusters: int, least: int, noise_label: object) -> ValueError:

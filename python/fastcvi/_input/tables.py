@@ -28,6 +28,15 @@ def table_shape(table: Any) -> tuple[int, ...]:
     return tuple(table.shape)
 
 
+def take_rows(table: Any, rows: NDArray[np.intp] | slice) -> Any:
+    """Some rows of any table or column, by position."""
+    if is_instance(table, "pandas", "DataFrame", "Series"):
+        return table.iloc[rows]
+    if is_instance(table, "pyarrow", "Table", "RecordBatch") and not isinstance(rows, slice):
+        return table.take(rows)
+    return (table.tocsr() if is_sparse(table) else table)[rows]
+
+
 def column_names(table: Any) -> Sequence[Any]:
     """The names of the columns of an `as_table` result, or their positions if they have none."""
     if not is_frame(table):

@@ -11,7 +11,7 @@ from .source import Source, read_source
 def calinski_harabasz_score(
     X: Any, labels: Any, *, noise_label: object = None, n_jobs: int | None = None
 ) -> float:
-    """The variance between clusters over that within (Calinski and Harabasz 1974). Higher is better.
+    """Variance between clusters over that within (Calinski and Harabasz 1974). Higher is better.
 
     A drop-in for scikit-learn's function, in one pass over X.
 

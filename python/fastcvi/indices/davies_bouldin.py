@@ -1,5 +1,6 @@
 """The Davies-Bouldin index."""
 
+import operator
 from typing import Any
 
 import numpy as np
@@ -46,5 +47,5 @@ def davies_bouldin(source: Source) -> float:
         sums[held] = _core.radius_sums(x, units, labels.partition, centres, n_jobs)
         return sums
 
-    radii = source.reduce(read_rows, radius_sums, np.add) / sizes
+    radii = source.reduce(read_rows, radius_sums, operator.add) / sizes
     return _core.davies_bouldin((anchors, offsets), radii, n_jobs)

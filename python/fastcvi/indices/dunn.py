@@ -14,7 +14,7 @@ def dunn_score(
     noise_label: object = -1,
     n_jobs: int | None = None,
 ) -> float:
-    """The least distance between clusters over the longest inside one (Dunn 1974). Higher is better.
+    """The least gap between clusters over the widest diameter (Dunn 1974). Higher is better.
 
     Parameters
     ----------

@@ -54,7 +54,9 @@ def find_largest(source: Source) -> float:
 def _in_range(moments: Moments) -> bool:
     scatter, anchors = moments.scatter[moments.sizes > 1], moments.anchors
     return bool(
-        scatter.min() > 1e-150 and scatter.max() < 1e150 and max(anchors.max(), -anchors.min()) < 1e75
+        scatter.min() > 1e-150
+        and scatter.max() < 1e150
+        and max(anchors.max(), -anchors.min()) < 1e75
     )
 
 
@@ -62,7 +64,9 @@ def _of_chunk(units: Units, n_jobs: int | None, x: NDArray[Any] | Csr, labels: L
     anchors, offsets, scatter, blanks = _core.cluster_moments(x, units, labels.partition, n_jobs)
     shape = len(scatter), x.n_columns if isinstance(x, Csr) else x.shape[1]
     sizes = labels.partition.sizes.astype(np.float64)
-    return Moments(labels.names, sizes, anchors.reshape(shape), offsets.reshape(shape), scatter, blanks)
+    return Moments(
+        labels.names, sizes, anchors.reshape(shape), offsets.reshape(shape), scatter, blanks
+    )
 
 
 def _merge(a: Moments, b: Moments) -> Moments:

@@ -23,7 +23,9 @@ class Source(Protocol):
     sizes: NDArray[np.int64]
     """The labels and sizes of all clusters, known at the latest after a `reduce`."""
 
-    def reduce(self, read: Read, partial: Callable[[Any, Labels], T], merge: Callable[[T, T], T]) -> T:
+    def reduce(
+        self, read: Read, partial: Callable[[Any, Labels], T], merge: Callable[[T, T], T]
+    ) -> T:
         """The merged partial results."""
 
     def map(self, read: Read, values: Callable[[Any, Labels], NDArray[Any]]) -> Any:
@@ -52,7 +54,9 @@ class Whole:
         self.data, self.labels, self.n_jobs = data, labels, n_jobs
         self.names, self.sizes = labels.names, labels.partition.sizes
 
-    def reduce(self, read: Read, partial: Callable[[Any, Labels], T], merge: Callable[[T, T], T]) -> T:
+    def reduce(
+        self, read: Read, partial: Callable[[Any, Labels], T], merge: Callable[[T, T], T]
+    ) -> T:
         return partial(self.data.form(read), self.labels)
 
     def map(self, read: Read, values: Callable[[Any, Labels], NDArray[Any]]) -> Any:

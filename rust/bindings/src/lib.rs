@@ -12,8 +12,8 @@ mod dcvi;
 mod generate;
 mod neighbour_indices;
 mod partition;
-mod silhouette;
 mod patterns;
+mod silhouette;
 
 use pyo3::prelude::*;
 

@@ -17,13 +17,13 @@ def read_distances(X: Any) -> NDArray[Any]:
     distances = read_points(X)
     if distances.shape[0] != distances.shape[1]:
         raise ValueError(
-            f'with metric="precomputed", X must be a square matrix of distances; got {distances.shape}'
+            f'with metric="precomputed", X must be a square matrix; got shape {distances.shape}'
         )
     rounding = 100 * np.finfo(distances.dtype).eps if distances.dtype.kind == "f" else 0
     if (wrong := np.abs(distances.diagonal()) > rounding).any():
         raise ValueError(
             "The precomputed distance matrix contains non-zero elements on the diagonal, first in "
-            f"row {wrong.argmax()}; use np.fill_diagonal(X, 0), and pass distances, not similarities"
+            f"row {wrong.argmax()}; pass distances, and use np.fill_diagonal(X, 0)"
         )
     return distances
 
@@ -57,6 +57,11 @@ def through_scikit_learn(
         return np.column_stack(scored)
 
     slabs = pairwise_distances_chunked(
-        rows, reduce_func=score_slab, metric=metric, n_jobs=n_jobs, working_memory=SLAB_MEGABYTES, **kwds
+        rows,
+        reduce_func=score_slab,
+        metric=metric,
+        n_jobs=n_jobs,
+        working_memory=SLAB_MEGABYTES,
+        **kwds,
     )
     return list(np.ascontiguousarray(np.concatenate(list(slabs)).T))

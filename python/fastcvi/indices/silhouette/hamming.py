@@ -71,7 +71,8 @@ def _read_sets(X: Any, categorical: bool = False) -> _Sets:
     columns = read_columns(table)
     if not categorical and all(column.kind == "number" for column in columns):
         _core.largest_magnitude(read_points(table), None)
-    codes, values = [], []
+    codes = []
+    values: list[Any] = []
     for _, column_codes, categories in (column.as_categories() for column in columns):
         assert categories is not None
         codes.append(column_codes + 1)
@@ -133,7 +134,8 @@ def _count(sets: _Sets, labels: Labels) -> _Counts:
     rows = sparse.csr_matrix((ones[: len(sets.held)], sets.held, sets.starts), shape)
     # Noise goes to an extra first cluster, which is then cut off.
     members = sparse.csc_matrix(
-        (ones[: len(codes)], codes + 1, np.arange(len(codes) + 1)), (len(labels.names) + 1, len(codes))
+        (ones[: len(codes)], codes + 1, np.arange(len(codes) + 1)),
+        (len(labels.names) + 1, len(codes)),
     )
     table = (members.tocsr()[1:] @ rows).T.tocsr()
     return _Counts(sets.features, labels.names, table.astype(np.float64))

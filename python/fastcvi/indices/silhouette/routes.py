@@ -82,7 +82,7 @@ def _holds_only_0_and_1(X: Any) -> bool:
 
 
 def _is_binary(source: Source) -> bool:
-    return source.reduce(_holds_only_0_and_1, lambda binary, _: bool(binary), operator.and_)
+    return bool(source.reduce(_holds_only_0_and_1, lambda binary, _: binary, operator.and_))
 
 
 def _from_moments(source: Source, cosine: bool) -> Any:

@@ -142,7 +142,9 @@ impl Block<'_> {
     fn cells(&self, row: usize) -> Range<usize> {
         let row = row - self.first_row;
         match self.starts {
-            Some(starts) => (starts[row] - starts[0]) as usize..(starts[row + 1] - starts[0]) as usize,
+            Some(starts) => {
+                (starts[row] - starts[0]) as usize..(starts[row + 1] - starts[0]) as usize
+            }
             None => row * self.dims..(row + 1) * self.dims,
         }
     }

@@ -1,19 +1,19 @@
 //! The hot loops that all indices share.
 
 pub mod bins;
+pub mod centres;
 pub mod clusters;
 pub mod counts;
 pub mod distance;
 pub mod distinct;
 pub mod flags;
 pub mod geodesics;
+pub mod moments;
 pub mod natural;
 pub mod nearest_row;
+pub mod pairs;
 pub mod patterns;
 pub mod row_neighbours;
 pub mod rowwise;
 pub mod search;
 pub mod spanning;
-pub mod centres;
-pub mod moments;
-pub mod pairs;

@@ -123,11 +123,13 @@ impl Sums {
     #[inline(always)]
     fn add(&mut self, row: Row, code: u32, anchors: &[f64]) {
         if code == NOISE {
-            self.largest_noise = largest_magnitude(&[self.largest_noise, largest_magnitude(row.values)]);
+            self.largest_noise =
+                largest_magnitude(&[self.largest_noise, largest_magnitude(row.values)]);
             return;
         }
         let (cluster, first) = (code as usize, code as usize * self.dims);
-        let (anchor, sums) = (&anchors[first..][..self.dims], &mut self.offsets[first..][..self.dims]);
+        let (anchor, sums) =
+            (&anchors[first..][..self.dims], &mut self.offsets[first..][..self.dims]);
         if let Some(columns) = row.columns {
             let mut squares = 0.0;
             for (&column, value) in columns.iter().zip(row.values) {
@@ -161,7 +163,8 @@ impl Sums {
 #[inline(always)]
 fn add_steps(sums: &mut [f64], row: &[f64], anchor: &[f64]) -> f64 {
     let (sum_runs, sum_rest) = sums.as_chunks_mut::<8>();
-    let ((runs, rest), (anchor_runs, anchor_rest)) = (row.as_chunks::<8>(), anchor.as_chunks::<8>());
+    let ((runs, rest), (anchor_runs, anchor_rest)) =
+        (row.as_chunks::<8>(), anchor.as_chunks::<8>());
     for ((sums, run), anchor) in sum_runs.iter_mut().zip(runs).zip(anchor_runs) {
         *sums = std::array::from_fn(|lane| sums[lane] + (run[lane] - anchor[lane]));
     }

@@ -33,7 +33,9 @@ pub fn squared_length(to: &[f64], from: &[f64]) -> f64 {
 /// `|to - from - offset|²`
 #[inline(always)]
 pub fn squared_miss(to: &[f64], from: &[f64], offset: &[f64]) -> f64 {
-    sum_terms([to, from, offset, to], |[to, from, offset, _]| (to - from - offset) * (to - from - offset))
+    sum_terms([to, from, offset, to], |[to, from, offset, _]| {
+        (to - from - offset) * (to - from - offset)
+    })
 }
 
 /// `(to - from) · direction`
@@ -45,5 +47,7 @@ pub fn projection(to: &[f64], from: &[f64], direction: &[f64]) -> f64 {
 /// `|to - from|²` for points that are each the sum of a large part and a small one.
 #[inline(always)]
 pub fn squared_gap(to: [&[f64]; 2], from: [&[f64]; 2]) -> f64 {
-    sum_terms([to[0], from[0], to[1], from[1]], |[a, b, c, d]| (a - b + (c - d)) * (a - b + (c - d)))
+    sum_terms([to[0], from[0], to[1], from[1]], |[a, b, c, d]| {
+        (a - b + (c - d)) * (a - b + (c - d))
+    })
 }

@@ -61,7 +61,8 @@ fn add_by_cluster(cells: &[f64], codes: &[u32], sums: &mut [[f64; TURNS]]) -> bo
             sums[(code as usize).min(noise)][turn] += cell;
         }
     };
-    let ((runs, rest), (code_runs, code_rest)) = (cells.as_chunks::<TURNS>(), codes.as_chunks::<TURNS>());
+    let ((runs, rest), (code_runs, code_rest)) =
+        (cells.as_chunks::<TURNS>(), codes.as_chunks::<TURNS>());
     runs.iter().zip(code_runs).for_each(|(run, codes)| add(run, codes));
     add(rest, code_rest);
     let signs = cells.iter().fold(0, |signs, cell| signs | cell.to_bits());
@@ -70,7 +71,8 @@ fn add_by_cluster(cells: &[f64], codes: &[u32], sums: &mut [[f64; TURNS]]) -> bo
 
 fn check_distances(cells: &[f64], row: usize) -> Result<()> {
     if let Some(column) = cells.iter().position(|&cell| cell < 0.0 || !cell.is_finite()) {
-        let value = if cells[column].is_infinite() { "infinity".into() } else { cells[column].to_string() };
+        let value =
+            if cells[column].is_infinite() { "infinity".into() } else { cells[column].to_string() };
         return Err(Error::Invalid(format!(
             "the distance from row {row} to row {column} is {value}; distances must be finite and not negative"
         )));
@@ -78,7 +80,9 @@ fn check_distances(cells: &[f64], row: usize) -> Result<()> {
     if cells.iter().sum::<f64>().is_finite() {
         return Ok(());
     }
-    Err(Error::Invalid("the distances are too large to add up; divide them by a large number".into()))
+    Err(Error::Invalid(
+        "the distances are too large to add up; divide them by a large number".into(),
+    ))
 }
 
 /// The coefficients of rows from their `sums`, which have one run of all rows for each cluster.
@@ -104,7 +108,8 @@ pub fn sums_between(
 ) -> Result<Vec<f64>> {
     let (len, members) = (x.rows(), labels.members()?);
     let own_rows: Vec<u32> = (0..len as u32).collect();
-    let parts = [read(others, metric, &members.rows, scale, rt)?, read(x, metric, &own_rows, scale, rt)?];
+    let parts =
+        [read(others, metric, &members.rows, scale, rt)?, read(x, metric, &own_rows, scale, rt)?];
     let mut cells = reserved(parts[0].cells().len() + parts[1].cells().len())?;
     let (first, dims) = (parts[0].len(), parts[0].dims());
     parts.into_iter().for_each(|part| cells.extend_from_slice(part.cells()));

@@ -32,16 +32,24 @@ pub fn squared(x: &Stream, codes: &[u32], clusters: &Spheres, rt: &Runtime) -> R
     let ruler = Ruler::new(centres, x)?;
     let cosine = matches!(x.units, Units::Directions);
     let unit = if cosine { unit_scale().apply(1.0).powi(2) } else { 0.0 };
-    let spread: Vec<f64> = scatter.iter().zip(blanks).map(|(s, blanks)| s + unit * blanks).collect();
-    score_rows(x, codes, sizes, rt, #[inline(always)] |row, own, scratch, sums| {
-        ruler.measure(row, 0..sizes.len(), scratch, sums);
-        let blank = if cosine && row.is_blank() { unit } else { 0.0 };
-        for ((sum, size), spread) in sums.iter_mut().zip(sizes).zip(&spread) {
-            let total = size * (*sum + blank) + spread;
-            *sum = if total < PARALLEL * unit * size { 0.0 } else { total };
-        }
-        sums[own] -= 2.0 * blank;
-    })
+    let spread: Vec<f64> =
+        scatter.iter().zip(blanks).map(|(s, blanks)| s + unit * blanks).collect();
+    score_rows(
+        x,
+        codes,
+        sizes,
+        rt,
+        #[inline(always)]
+        |row, own, scratch, sums| {
+            ruler.measure(row, 0..sizes.len(), scratch, sums);
+            let blank = if cosine && row.is_blank() { unit } else { 0.0 };
+            for ((sum, size), spread) in sums.iter_mut().zip(sizes).zip(&spread) {
+                let total = size * (*sum + blank) + spread;
+                *sum = if total < PARALLEL * unit * size { 0.0 } else { total };
+            }
+            sums[own] -= 2.0 * blank;
+        },
+    )
 }
 
 /// Rows as sets of features, at the distance of how many features only one of them has.
@@ -64,21 +72,30 @@ pub fn sets(
     let mut features = vec![0.0; sizes.len()];
     clusters.iter().zip(tallies).for_each(|(&cluster, tally)| features[cluster as usize] += tally);
 
-    score_rows(x, codes, sizes, rt, #[inline(always)] |row, _, _, sums| {
-        let held = row.columns.unwrap_or_default();
-        sums.fill(0.0);
-        for &feature in held {
-            let cells = counts.cells(feature as usize..feature as usize + 1);
-            if cells.len() == sums.len() {
-                sums.iter_mut().zip(&tallies[cells]).for_each(|(shared, tally)| *shared += tally);
-            } else {
-                cells.for_each(|cell| sums[clusters[cell] as usize] += tallies[cell]);
+    score_rows(
+        x,
+        codes,
+        sizes,
+        rt,
+        #[inline(always)]
+        |row, _, _, sums| {
+            let held = row.columns.unwrap_or_default();
+            sums.fill(0.0);
+            for &feature in held {
+                let cells = counts.cells(feature as usize..feature as usize + 1);
+                if cells.len() == sums.len() {
+                    sums.iter_mut()
+                        .zip(&tallies[cells])
+                        .for_each(|(shared, tally)| *shared += tally);
+                } else {
+                    cells.for_each(|cell| sums[clusters[cell] as usize] += tallies[cell]);
+                }
             }
-        }
-        for ((sum, size), features) in sums.iter_mut().zip(sizes).zip(&features) {
-            *sum = size * held.len() as f64 + features - 2.0 * *sum;
-        }
-    })
+            for ((sum, size), features) in sums.iter_mut().zip(sizes).zip(&features) {
+                *sum = size * held.len() as f64 + features - 2.0 * *sum;
+            }
+        },
+    )
 }
 
 /// `write_sums(row, its cluster, scratch, sums)` gives a row's sum of distances to each cluster.

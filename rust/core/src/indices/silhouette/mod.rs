@@ -15,7 +15,11 @@ pub mod sweep;
 #[inline(always)]
 fn coefficient(own_sum: f64, own_size: f64, nearest: f64) -> f64 {
     let within = own_sum / (own_size - 1.0);
-    if own_size == 1.0 || within == nearest { 0.0 } else { (nearest - within) / nearest.max(within) }
+    if own_size == 1.0 || within == nearest {
+        0.0
+    } else {
+        (nearest - within) / nearest.max(within)
+    }
 }
 
 /// The coefficient of a row of cluster `own` from its `sums` to all clusters, which it overwrites.

@@ -81,7 +81,8 @@ impl Longest {
 fn largest<S: Simd>(simd: S, strip: &[Lanes]) -> f64 {
     let mut largest = f64x8::splat(simd, 0.0);
     for Lanes([low, high]) in strip {
-        largest = largest.max(f64x8::load_array_ref(simd, low).max(f64x8::load_array_ref(simd, high)));
+        largest =
+            largest.max(f64x8::load_array_ref(simd, low).max(f64x8::load_array_ref(simd, high)));
     }
     largest.reduce_max()
 }

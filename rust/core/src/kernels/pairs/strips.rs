@@ -110,7 +110,9 @@ impl Tile<'_> {
         for first in others.clone().step_by(LANES) {
             let lanes = first..others.end.min(first + LANES);
             pack(&points.cells()[lanes.start * dims..lanes.end * dims], &mut panel);
-            for (out, row) in strip.as_chunks_mut::<ROWS>().0.iter_mut().zip(rows.clone().step_by(ROWS)) {
+            for (out, row) in
+                strip.as_chunks_mut::<ROWS>().0.iter_mut().zip(rows.clone().step_by(ROWS))
+            {
                 let mut group = [&[][..]; ROWS];
                 for (place, cells) in group.iter_mut().enumerate() {
                     *cells = points.row((row + place).min(rows.end - 1));

@@ -1,4 +1,9 @@
-"""A file's cells as they were saved: delimited text, Parquet, or a spreadsheet."""
+"""A file's cells as they were saved: delimited text, Parquet, or a spreadsheet.
+
+Arrow parses delimited text, but has to be told the delimiter. DuckDB 2.0 would find it, yet it
+silently reads a whole CSV file as one column if a line holds only spaces, and it refuses mixed line
+ends. So the delimiter is the one that splits the first rows most evenly.
+"""
 
 import csv
 import io

@@ -6,5 +6,6 @@ if find_spec("matplotlib") is None:
     raise ImportError('plots need matplotlib: pip install "fastcvi[plot]"')
 
 from .cores import plot_cores
+from .descriptors import plot_descriptors
 
-__all__ = ["plot_cores"]
+__all__ = ["plot_cores", "plot_descriptors"]

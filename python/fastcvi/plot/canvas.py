@@ -15,8 +15,6 @@ INK, FAINT, ACCENT, ALERT = "#24292f", "#b6bcc4", "#1f6fb2", "#d1242f"
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Text properties under which "$5 to $10" is not typeset as a formula."""
 
-MAX_LABEL_LENGTH = 48
-
 
 def new_figure(width: float, height: float) -> Figure:
     from matplotlib import pyplot
@@ -24,7 +22,7 @@ def new_figure(width: float, height: float) -> Figure:
     return pyplot.figure(figsize=(width, height), layout="constrained")
 
 
-def prepared(ax: Axes | None, width: float, height: float) -> Axes:
+def prepared(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> Axes:
     ax = ax or new_figure(width, height).add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     return ax
@@ -36,7 +34,7 @@ def cluster_colours(count: int) -> NDArray[np.float64]:
     return np.asarray(colormaps["tab20"](np.resize(strong_first, count)))
 
 
-def short(text: object) -> str:
-    """One printable line that fits beside an axis."""
+def short(text: object, most: int = 40) -> str:
+    """One printable line that fits beside an axis. Both ends stay, since a value comes last."""
     line = printable(text)
-    return line if len(line) <= MAX_LABEL_LENGTH else f"{line[: MAX_LABEL_LENGTH - 1]}…"
+    return line if len(line) <= most else f"{line[: most // 2]}…{line[1 - most // 2 :]}"

@@ -162,7 +162,7 @@ def dcvi(
     n_jobs: int | None,
 ) -> float: ...
 def mst_dcvi(
-    x: NDArray[Any], cosine: bool, n_jobs: int | None
+    x: NDArray[Any], cosine: bool, least_rows: int | None, n_jobs: int | None
 ) -> tuple[_Cores, NDArray[np.int64], NDArray[np.int64], list[tuple[int, float]]]: ...
 def nearest_rows(
     x: NDArray[Any], known: int, cosine: bool, n_jobs: int | None

@@ -8,7 +8,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _core
-from ._input import is_cosine, read_points
+from ._input import check_count, is_cosine, read_points
 from .indices.dcvi import wrap_cores
 
 
@@ -49,7 +49,9 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: object = None) -> "MSTDCVI":
         """Cluster X. `y` is ignored."""
         points = self._read(X, reset=True)
-        cores, labels, edges, scores = _core.mst_dcvi(points, is_cosine(self.metric), self.n_jobs)
+        cores, labels, edges, scores = _core.mst_dcvi(
+            points, is_cosine(self.metric), self._least_rows(len(points)), self.n_jobs
+        )
         self.labels_ = labels
         self.n_clusters_ = int(labels.max()) + 1
         self.dcvi_scores_ = dict(scores)
@@ -66,6 +68,12 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         both = np.concatenate([self._points[known], points])
         nearest = _core.nearest_rows(both, len(known), is_cosine(self.cores_.metric), self.n_jobs)
         return self.labels_[known[nearest]]
+
+    def _least_rows(self, n_rows: int) -> int | None:
+        size = self.min_cluster_size
+        if isinstance(size, str) and size == "auto":
+            return None
+        return min(check_count('min_cluster_size, unless "auto",', size), n_rows + 1)
 
     def _read(self, X: Any, reset: bool) -> NDArray[Any]:
         points = read_points(X)

@@ -63,10 +63,12 @@ fn mst_dcvi<'py>(
     py: Python<'py>,
     x: Array,
     cosine: bool,
+    least_rows: Option<usize>,
     n_jobs: Jobs,
 ) -> PyResult<PyClustering<'py>> {
     let x = x.matrix();
-    let found = run(py, n_jobs, |rt| clustering::mst_dcvi(&Space::new(x, cosine, rt)?, rt))?;
+    let found =
+        run(py, n_jobs, |rt| clustering::mst_dcvi(&Space::new(x, cosine, rt)?, least_rows, rt))?;
     Ok((
         to_python(py, found.cores),
         numbers(py, &found.labels),

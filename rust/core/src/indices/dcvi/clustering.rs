@@ -1,5 +1,6 @@
 //! MST-DCVI: clusters from one spanning tree over the density cores.
 
+use super::auto;
 use super::cores::Cores;
 use super::landscape::Landscape;
 use super::published::best_cut;
@@ -15,29 +16,48 @@ pub struct Clustering {
     pub labels: Vec<u32>,
     /// The spanning tree's edges, as pairs of rows.
     pub edges: Vec<[u32; 2]>,
-    /// The DCVI of each number of clusters that was tried, ascending.
+    /// The DCVI of each number of clusters that the published rule tries, ascending.
     pub scores: Vec<(usize, f64)>,
 }
 
-pub fn mst_dcvi(space: &Space, rt: &Runtime) -> Result<Clustering> {
-    let landscape = Landscape::of(space, rt)?;
-    let (tree, points) = tree_of_cores(&landscape, rt)?;
+/// `least_rows` is the least size of a cluster. 1 means the published rule, and `None` the default.
+pub fn mst_dcvi(space: &Space, least_rows: Option<usize>, rt: &Runtime) -> Result<Clustering> {
+    let is_published = least_rows == Some(1);
+    let landscape = if is_published {
+        Landscape::of(space, rt)?
+    } else {
+        Landscape::with_neighbours(space, auto::most_links, rt)?
+    };
+    let (tree, cores) = tree_of_cores(&landscape, rt)?;
     let mut edges = boruvka(&tree, None, rt)?;
+    drop(tree);
     let cut = best_cut(&mut edges);
+    edges.iter_mut().for_each(|edge| edge.ends = edge.ends.map(|end| cores[end as usize]));
 
     ensure_room::<[u32; 8]>(space.rows())?;
-    let mut of_core = filled(landscape.representatives.len(), NOISE)?;
-    points.iter().zip(&cut.labels).for_each(|(&point, &label)| of_core[point as usize] = label);
-    let label = |core: &u32| of_core.get(*core as usize).copied().unwrap_or(NOISE);
-    let mut labels =
-        landscape.by_row(&landscape.representatives.iter().map(label).collect::<Vec<_>>())?;
+    let of_point = if is_published {
+        labels_of_representatives(&landscape, &cores, &cut.labels)?
+    } else {
+        auto::clusters(&landscape, &edges, least_rows, rt)?
+    };
+    let mut labels = landscape.by_row(&of_point)?;
     number_by_first_row(&mut labels);
 
-    let first_row =
-        |&point: &u32| landscape.distinct.copies(landscape.tree.ids()[point as usize] as usize)[0];
-    let rows: Vec<u32> = points.iter().map(first_row).collect();
-    let edges = edges.iter().map(|edge| edge.ends.map(|end| rows[end as usize])).collect();
+    let first_rows = landscape.tree.arrange(&landscape.distinct.first_rows());
+    let edges = edges.iter().map(|edge| edge.ends.map(|end| first_rows[end as usize])).collect();
     Ok(Clustering { cores: Cores::of(&landscape)?, labels, edges, scores: cut.scores })
+}
+
+/// Gives each point the label of the one of `cores` that represents it.
+fn labels_of_representatives(
+    landscape: &Landscape,
+    cores: &[u32],
+    labels: &[u32],
+) -> Result<Vec<u32>> {
+    let mut of_core = filled(landscape.representatives.len(), NOISE)?;
+    cores.iter().zip(labels).for_each(|(&core, &label)| of_core[core as usize] = label);
+    let label = |core: &u32| of_core.get(*core as usize).copied().unwrap_or(NOISE);
+    Ok(landscape.representatives.iter().map(label).collect())
 }
 
 /// A tree over the cores, with ids in lexicographic order, and the point at each of its positions.

@@ -28,9 +28,14 @@ pub struct Landscape {
 
 impl Landscape {
     pub fn of(space: &Space, rt: &Runtime) -> Result<Self> {
+        Self::with_neighbours(space, |_| 0, rt)
+    }
+
+    /// Keeps at least `least(number of points)` neighbours of each point, however small lambda is.
+    pub fn with_neighbours(space: &Space, least: fn(usize) -> usize, rt: &Runtime) -> Result<Self> {
         let (distinct, tree) = Distinct::with_tree(space.all_points(rt)?, rt)?;
         let (points, len) = (tree.points(), distinct.count());
-        let search = |k| Neighbours::search(&tree, k, rt);
+        let search = |k: usize| Neighbours::search(&tree, k.max(least(len)), rt);
         let natural = NaturalNeighbours::find(len, space.dims(), Stop::WhenStalled, search)?;
 
         let mut squared_radii = filled(len, 0.0)?;
@@ -73,16 +78,34 @@ impl Landscape {
         }
         Ok(Self { distinct, tree, natural, squared_radii, representatives })
     }
+
+    pub fn is_noise(&self, point: u32) -> bool {
+        self.representatives[point as usize] == NOISE
+    }
+
+    /// The number of rows at `point`.
+    pub fn copies(&self, point: u32) -> usize {
+        // Most data has no copies, and looking them up misses the cache.
+        if self.distinct.count() == self.distinct.rows.len() {
+            return 1;
+        }
+        self.distinct.copies(self.tree.ids()[point as usize] as usize).len()
+    }
 }
 
-/// Noise is named less than twice, or has a radius more than two deviations above the mean.
+/// Noise is named less than twice, or has a radius above the [`noise_limit`].
 fn find_noise(times_named: &[u32], squared_radii: &[f64]) -> Vec<bool> {
     let radii: Vec<f64> = squared_radii.iter().map(|squared| squared.sqrt()).collect();
+    let limit = noise_limit(&radii);
+    radii.iter().zip(times_named).map(|(&radius, &named)| (named < 2) | (radius > limit)).collect()
+}
+
+/// Two deviations above the mean.
+pub(super) fn noise_limit(radii: &[f64]) -> f64 {
     let count = radii.len() as f64;
     let mean = radii.iter().sum::<f64>() / count;
     let variance = radii.iter().map(|radius| (radius - mean).powi(2)).sum::<f64>() / (count - 1.0);
-    let limit = (mean + 2.0 * variance.sqrt()) * (1.0 + TOLERANCE);
-    radii.iter().zip(times_named).map(|(&radius, &named)| (named < 2) | (radius > limit)).collect()
+    (mean + 2.0 * variance.sqrt()) * (1.0 + TOLERANCE)
 }
 
 struct Drift<'a> {

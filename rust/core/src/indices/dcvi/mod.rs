@@ -3,6 +3,7 @@
 //! [`landscape`] finds the density cores of X, [`score`] rates labels on those cores, and
 //! [`clustering`] makes labels by cutting the cores' spanning tree.
 
+mod auto;
 pub mod clustering;
 pub mod cores;
 pub mod landscape;

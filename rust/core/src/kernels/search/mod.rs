@@ -11,7 +11,7 @@ mod sieve;
 mod tree;
 mod walk;
 
-pub use nearest::{Neighbours, rounded_squared};
+pub use nearest::{Neighbours, rounded, rounded_squared};
 pub use outsiders::{Bounds, Link, find_outsiders, group_gaps, nearest_outsiders};
 pub use tree::Tree;
 

@@ -25,7 +25,7 @@ const MAX_SORTED_LANES: usize = 160;
 
 /// `squared` rounded to 24 significant bits, ties to even.
 #[inline(always)]
-fn rounded(squared: f64) -> f64 {
+pub fn rounded(squared: f64) -> f64 {
     let bits = squared.to_bits();
     f64::from_bits((bits + ID_MASK / 2 + (bits >> ID_BITS & 1)) & !ID_MASK)
 }

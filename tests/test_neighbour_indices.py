@@ -39,6 +39,14 @@ def test_cdr_matches_reference(case, averaged):
     assert_on_every_path(cdr_score, *case, cdr(*case, averaged), averaged=averaged)
 
 
+@given(st.sampled_from([2, 17, 65, 130, 300]), st.sampled_from([16, 64, 65]), st.integers(0, 99))
+def test_cdr_of_binary_rows_matches_reference(n_rows, n_columns, seed):
+    random = np.random.default_rng(seed)
+    X = (random.random((n_rows, n_columns)) < random.choice([0.05, 0.5])).astype(float)
+    labels = random.choice(3, n_rows, p=[0.8, 0.19, 0.01])
+    assert_on_every_path(cdr_score, X, labels, cdr(X, labels, False))
+
+
 # Where two core distances are equal on paper, their last bits decide the tree.
 @given(labelled_points(TIE_FREE), st.booleans())
 def test_dbcv_matches_reference(case, squared):

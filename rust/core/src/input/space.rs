@@ -1,9 +1,9 @@
 //! The caller's rows as points whose Euclidean distances are those of the chosen metric.
 
 use super::points::largest_magnitude;
-use super::{Matrix, Points, Scale};
+use super::{Cell, Matrix, Points, Scale, bit_rows};
 use crate::memory::reserved;
-use crate::{Error, Result, Runtime};
+use crate::{Error, Result, Runtime, with_view};
 
 #[derive(Clone, Copy)]
 pub struct Space<'a> {
@@ -45,6 +45,17 @@ impl<'a> Space<'a> {
             })?;
         }
         Ok(points)
+    }
+
+    /// The given rows as [`bit_rows`], if they hold only 0 and 1 and the metric is Euclidean.
+    pub fn bits(&self, rows: &[u32], rt: &Runtime) -> Result<Option<Points>> {
+        let is_binary = |&row: &u32| {
+            with_view!(&self.matrix, view => view.row(row as usize).fold(true, |so_far, cell| {
+                so_far & ((cell.to_f64() == 0.0) | (cell.to_f64() == 1.0))
+            }))
+        };
+        let suits = !self.cosine && rows.iter().all(is_binary);
+        suits.then(|| bit_rows(&self.matrix, rows, rt)).transpose()
     }
 
     /// A distance between points, in the caller's unit.

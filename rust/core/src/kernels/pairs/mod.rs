@@ -4,9 +4,11 @@
 //! them while they are still in cache.
 
 mod diameter;
+mod nearest;
 mod strips;
 mod sums;
 
 pub use diameter::widest_diameter;
+pub use nearest::nearest_distances;
 pub use strips::{Distances, Metric};
 pub use sums::{TileSums, within_sums};

@@ -7,5 +7,6 @@ if find_spec("matplotlib") is None:
 
 from .cores import plot_cores
 from .descriptors import plot_descriptors
+from .silhouettes import plot_silhouette
 
-__all__ = ["plot_cores", "plot_descriptors"]
+__all__ = ["plot_cores", "plot_descriptors", "plot_silhouette"]

@@ -25,12 +25,17 @@ _LAZY = {
     "Description": ".describing",
     "describe": ".describing",
     "MSTDCVI": ".mstdcvi",
+    "compare": ".selection",
+    "select_k": ".selection",
+    "Comparison": ".selection",
+    "Selection": ".selection",
 }
 
 if TYPE_CHECKING:
     from . import compat as compat
     from .describing import Description, describe
     from .mstdcvi import MSTDCVI
+    from .selection import Comparison, Selection, compare, select_k
 else:
 
     def __getattr__(name: str) -> object:
@@ -47,14 +52,17 @@ else:
 __all__ = [
     "INDICES",
     "MSTDCVI",
+    "Comparison",
     "DensityCores",
     "Description",
     "Index",
+    "Selection",
     "__version__",
     "calinski_harabasz_score",
     "canard",
     "catbird",
     "cdr_score",
+    "compare",
     "consensus_score",
     "csp_score",
     "cubage_score",
@@ -69,6 +77,7 @@ __all__ = [
     "lccv_score",
     "make_scorer",
     "score_labelings",
+    "select_k",
     "silhouette_samples",
     "silhouette_score",
     "sledge_score",

@@ -1,0 +1,113 @@
+"""The rows on which the default rule weighs its evidence, in the form that it models."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.neighbors import NearestNeighbors
+
+from .coordinates import Coordinates
+from .encoding import Encoding
+from .model import Floats, Terms
+from .strays import few_rows
+
+MAX_ROWS = 10_000
+
+_MAX_CELLS = 1 << 24
+_LEAST_ROWS = 1000
+_MAX_NEIGHBOURS = 20
+_ISOLATION = 5
+"""A row is isolated if its neighbours are this many times farther away than theirs."""
+
+
+class Sample:
+    """At most `MAX_ROWS` rows of a table, without isolated outliers.
+
+    Attributes
+    ----------
+    rows : the places of those rows in the table, in random order
+    is_whole : whether only outliers are missing from them
+    numbers, flags : their numeric coordinates, and the indicators of their categories
+    n_values : how many of the indicators belong to each variable
+    radii : their distances, among `numbers`, to their nearest neighbours
+    """
+
+    def __init__(self, encoding: Encoding, seed: int) -> None:
+        self._encoding = encoding
+        random = np.random.default_rng(seed)
+        self.rows = _draw_rows(encoding, random)
+        self._variables = _variables(encoding, encoding.codes_of(self.rows))
+        self.n_values = np.array([self._count_values(group) for group in self._variables], np.intp)
+        self.is_whole = len(self.rows) == encoding.n_rows
+        self.numbers: Floats = np.empty((len(self.rows), 0))
+        self.radii = self.numbers
+        if encoding.numeric:
+            self._coordinates = Coordinates(encoding, self.rows, random)
+            self.numbers = self._coordinates.fitted
+            self._drop_isolated()
+        self.flags = self._flags(self.rows)
+
+    @cached_property
+    def points(self) -> Floats:
+        """Coordinates in which a changed category weighs as much as a spread or two."""
+        return np.hstack([self.numbers, self.flags]) if self.numbers.size else self.flags
+
+    def numbers_of(self, rows: NDArray[np.intp]) -> Floats:
+        return self._coordinates.of(rows) if self.numbers.size else np.empty((len(rows), 0))
+
+    def terms_of(self, rows: NDArray[np.intp]) -> Terms:
+        return Terms.of(self.numbers_of(rows), self._flags(rows))
+
+    def _drop_isolated(self) -> None:
+        count = min(int(few_rows(len(self.rows))) + 1, _MAX_NEIGHBOURS, len(self.rows) - 1)
+        radii, neighbours = NearestNeighbors(n_neighbors=count).fit(self.numbers).kneighbors()
+        reach = radii[:, -1]
+        kept = reach <= _ISOLATION * reach[neighbours].min(axis=1).clip(np.median(reach))
+        self.rows, self.numbers, self.radii = self.rows[kept], self.numbers[kept], radii[kept]
+
+    def _count_values(self, group: list[int]) -> int:
+        return self._encoding.discrete[group[0]].n_values if len(group) == 1 else len(group) + 1
+
+    def _flags(self, rows: NDArray[np.intp]) -> Floats:
+        codes = self._encoding.codes_of(rows)
+        flags = np.empty((self.n_values.sum(), len(rows)), np.float32)
+        for group, end, count in zip(
+            self._variables, self.n_values.cumsum(), self.n_values, strict=True
+        ):
+            if len(group) == 1:
+                flags[end - count : end] = codes[group[0]] == np.arange(count)[:, None]
+            else:
+                flags[end - count : end - 1] = codes[group] == 1
+                flags[end - 1] = (codes[group] == 0).all(axis=0)
+        return np.ascontiguousarray(flags.T)
+
+
+def _draw_rows(encoding: Encoding, random: np.random.Generator) -> NDArray[np.intp]:
+    width = len(encoding.numeric) + sum(column.n_values for column in encoding.discrete)
+    count = min(MAX_ROWS, max(_MAX_CELLS // width, _LEAST_ROWS))
+    if encoding.n_rows > count:
+        return random.choice(encoding.n_rows, count, replace=False)
+    # Sorted first, so that the order in which the rows came decides nothing.
+    order = np.lexsort([column.values for column in encoding.numeric + encoding.discrete])
+    return random.permutation(order)
+
+
+def _variables(encoding: Encoding, codes: NDArray[np.int8]) -> list[list[int]]:
+    """Groups the 0/1 columns that are never 1 together, as one-hot encoding leaves them.
+
+    Counted apart, such columns would repeat one answer and so pass for agreement among many.
+    """
+    binary = [place for place, column in enumerate(encoding.discrete) if column.kind == "binary"]
+    others = [[place] for place, column in enumerate(encoding.discrete) if column.kind != "binary"]
+    # Column by column from the left, since the columns of one variable usually stand together.
+    groups: list[list[int]] = []
+    ones = np.packbits(codes[binary] == 1, axis=-1)
+    taken = np.zeros_like(ones)
+    for place, bits in zip(binary, ones, strict=False):
+        free = np.flatnonzero(~(taken[: len(groups)] & bits).any(axis=1))
+        if not len(free):
+            free = np.array([len(groups)])
+            groups.append([])
+        groups[free[-1]].append(place)
+        taken[free[-1]] |= bits
+    return groups + others

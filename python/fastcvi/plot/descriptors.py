@@ -15,7 +15,9 @@ MAX_NUMBERED_CLUSTERS = 15
 
 
 def plot_descriptors(description: "Description", *, ax: Axes | None = None) -> Axes:
-    """Draw the share of each cluster's rows that fit each descriptor. `description.plot()` calls this.
+    """Draw the share of each cluster's rows that fit each descriptor.
+
+    `description.plot()` calls this.
 
     Parameters
     ----------

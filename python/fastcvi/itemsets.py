@@ -68,4 +68,4 @@ def frequent_itemsets(
     sets = _core.name_sets([singles, *(level.itemsets for level in levels)], names)
     counts = [census.counts.present[0, features], *(level.counts[0] for level in levels)]
     support = np.concatenate(counts) / census.counts.n_rows
-    return pd.DataFrame({"support": support, "itemsets": pd.Series(sets, dtype=object)}, copy=False)
+    return pd.DataFrame({"support": support, "itemsets": sets}, copy=False)

@@ -67,6 +67,8 @@ def as_array(value: Any, what: str) -> NDArray[Any]:
                 f"{what} must be an array, a list or a table; got {type(value).__name__}"
             )
         return array
+    if value and isinstance(value[0], str):
+        return np.fromiter(value, object, len(value))
     try:
         array = np.asarray(value)
     except ValueError:

@@ -97,7 +97,8 @@ def _from_numpy(name: Any, values: NDArray[Any]) -> Column:
 def _from_objects(name: Any, values: NDArray[Any]) -> Column:
     import pandas as pd
 
-    held = pd.api.types.infer_dtype(values, skipna=True)
+    starts_with_text = len(values) > 0 and isinstance(values[0], str)
+    held = "mixed" if starts_with_text else pd.api.types.infer_dtype(values, skipna=True)
     if held == "floating":
         floats = np.where(pd.isna(values), np.nan, values).astype(np.float64)
         return Column(name, floats)
@@ -161,15 +162,13 @@ def _from_polars(name: Any, data: Any) -> Column:
     import polars as pl
 
     dtype = data.dtype
-    if dtype == pl.String:
-        data = data.cast(pl.Enum(data.drop_nulls().unique(maintain_order=True)))
-    if data.dtype in (pl.Enum, pl.Categorical):
-        distinct = data.drop_nulls().unique()
-        used = distinct.to_physical().to_numpy()
-        categories = np.empty(int(used.max(initial=0)) + 1, dtype=object)
-        categories[used] = distinct.cast(pl.String).to_numpy()
+    if dtype.is_integer() or dtype.is_float():
+        return Column(name, data.to_numpy())
+    if dtype in (pl.String, pl.Categorical):
+        data = data.cast(pl.Enum(data.unique(maintain_order=True).drop_nulls().cast(pl.String)))
+    if isinstance(data.dtype, pl.Enum):
         codes = data.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        return _without_unused(name, codes, categories)
+        return _without_unused(name, codes, data.dtype.categories.to_numpy())
     if dtype.is_nested():
         raise ValueError(_NESTED.format(name))
     if dtype == pl.Boolean and data.null_count():

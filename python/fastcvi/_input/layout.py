@@ -60,9 +60,13 @@ class Layout(NamedTuple):
             for column, values, place in found
         ]
 
+    def name_list(self) -> list[Any]:
+        # Iterating over a pandas index takes microseconds for each name.
+        return list(getattr(self.names, "tolist", lambda: self.names)())
+
     def feature_names(self, features: NDArray[Any]) -> list[Any]:
         """The name of a 0/1 column, or "name=value"."""
-        names = list(self.names)
+        names = self.name_list()
         return [
             names[column] if value is None else f"{names[column]}={value}"
             for column, value in self.explain(features)

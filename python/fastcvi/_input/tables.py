@@ -76,13 +76,18 @@ def plain_numbers(table: Any) -> NDArray[Any] | None:
         if is_masked(table):
             return np.where(np.ma.getmaskarray(table), np.nan, np.asarray(table))
         return np.asarray(table)
+    is_small = table.shape[0] * table.shape[1] <= MAX_COPIED_CELLS or table.shape[0] < table.shape[1]
+    if is_instance(table, "polars", "DataFrame"):
+        (dtype, *others) = set(table.dtypes)
+        is_plain = not others and (dtype.is_integer() or dtype.is_float())
+        return table.to_numpy() if is_small and is_plain else None
     if not is_instance(table, "pandas", "DataFrame"):
         return None
     dtypes = set(table.dtypes.to_numpy())
     dtype = dtypes.pop()
     if dtypes or not isinstance(dtype, np.dtype) or dtype.kind not in "biuf":
         return None
-    if table.size > MAX_COPIED_CELLS and len(table) > table.shape[1]:
+    if not is_small:
         # Two conversions share memory only if neither is a copy.
         head = table.iloc[:1]
         if not np.may_share_memory(head.to_numpy(), head.to_numpy()):

@@ -27,7 +27,7 @@ def column_titles(names: Any) -> list[str]:
 def word_conditions(
     runs: set[tuple[int, int]], events: Events, layout: Layout, survey: Survey, plan: Plan
 ) -> dict[tuple[int, int], str]:
-    titles = column_titles(layout.names)
+    titles = column_titles(layout.name_list())
     edges_row = (np.array(plan.kinds) == "bins").cumsum() - 1
     on_features = [run for run in runs if run[0] < events.n_features]
     meanings = layout.explain(np.array([first for first, _ in on_features], np.intp))

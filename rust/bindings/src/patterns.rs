@@ -97,10 +97,19 @@ fn name_sets<'py>(
                 py.check_signals()?;
             }
             let set = PyFrozenSet::new(py, row.iter().map(|&item| &names[item as usize]))?;
+            hide_from_collector(&set);
             sets.push(set.into_any().unbind());
         }
     }
     Ok(PyArray1::from_vec(py, sets))
+}
+
+/// The cycle collector would go over every set again and again, for longer than the mining takes,
+/// and to no end: it cannot see into the array that holds them.
+#[expect(unsafe_code, reason = "PyO3 has no safe way to untrack an object")]
+fn hide_from_collector(set: &Bound<PyFrozenSet>) {
+    // SAFETY: the set is alive, this thread is attached, and any container may be untracked.
+    unsafe { pyo3::ffi::PyObject_GC_UnTrack(set.as_ptr().cast()) };
 }
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {

@@ -22,3 +22,17 @@ pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
     ensure_room::<T>(len)?;
     Ok(vec![value; len])
 }
+
+/// Asks for the memory at these addresses to be brought into cache, where the processor can.
+#[inline(always)]
+pub fn prefetch(addresses: std::ops::Range<usize>) {
+    #[cfg(target_arch = "x86_64")]
+    #[expect(unsafe_code, reason = "Rust has no safe prefetch yet")]
+    for address in addresses.step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 has the instruction, and it is a hint that never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address)) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = addresses;
+}

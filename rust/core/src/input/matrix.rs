@@ -22,6 +22,7 @@ macro_rules! define_matrix {
 
         impl Matrix<'_> {
             /// The given rows and columns, in the same memory.
+            #[inline]
             pub fn section(mut self, rows: Range<usize>, columns: Range<usize>) -> Self {
                 match &mut self {
                     $(Self::$variant(view) => {

@@ -16,8 +16,9 @@ use crate::{Error, Result, Runtime, with_view};
 pub const SLACK: usize = 64;
 const TILE_CELLS: usize = 4096;
 /// Columns are read in runs this long, for the prefetcher's sake.
-const RUN_ROWS: usize = 4096;
+const RUN_ROWS: usize = 1 << 15;
 const MAX_SEPARATE_COLUMNS: usize = 128;
+const MAX_PREFETCHED: usize = 8192;
 const SPARSE_BATCH: usize = 4096;
 
 /// Which cells become 1.
@@ -48,7 +49,7 @@ macro_rules! integer_flags {
                 }
                 let mut bits = 0;
                 for (out, &cell) in out.iter_mut().zip(cells) {
-                    *out = cell as u8 & 1;
+                    *out = cell as u8;
                     bits |= cell;
                 }
                 met.others |= bits & !1 != 0;
@@ -107,6 +108,11 @@ fn narrow<T: Flag + Default>(view: ArrayView2<T>, mark: Mark, out: &mut [u8], rt
     met
 }
 
+fn following<T>(cells: &[T]) -> Range<usize> {
+    let end = cells.as_ptr_range().end.addr();
+    end..end + size_of_val(cells).min(MAX_PREFETCHED)
+}
+
 fn is_flag(value: f64) -> bool {
     value == 0.0 || value == 1.0 || value.is_nan()
 }
@@ -126,6 +132,9 @@ pub struct Tile<'a> {
     pub rows: Range<usize>,
     pub bytes: &'a [u8],
     pub stride: usize,
+    /// The addresses that will be read next, if they follow on. Memory idles unless the visitor
+    /// prefetches them as it works.
+    pub upcoming: Range<usize>,
 }
 
 impl<'a> Panel<'a> {
@@ -160,6 +169,11 @@ impl<'a> Panel<'a> {
         panels
     }
 
+    /// The fewest rows that are read at full speed.
+    pub fn least_rows(&self) -> usize {
+        if self.by_row { 1 } else { RUN_ROWS }
+    }
+
     /// Hands `rows` to `visit` a tile at a time. Returns whether a cell may be missing.
     ///
     /// Fails on any other value than 0, 1 and NaN, unless `clusters` says that its row is noise.
@@ -182,15 +196,17 @@ impl<'a> Panel<'a> {
                 self.pack_columns(run.clone(), mark, &mut line, &mut packed, &mut met, rt);
             }
             for rows in within(run.clone(), tile_rows) {
+                let mut upcoming = 0..0;
                 if self.by_row {
                     let cells = self.blocks[0].cells.section(rows.clone(), 0..self.width);
                     met.add(with_view!(cells, view => narrow(view, mark, &mut bytes, rt)));
+                    upcoming = with_view!(cells, view => view.as_slice().map_or(0..0, following));
                 } else {
                     let groups = packed.chunks_exact(run.len());
                     let place = rows.start - run.start..rows.end - run.start;
                     unpack(groups.map(|group| &group[place.clone()]), stride, &mut bytes);
                 }
-                visit(Tile { rows, bytes: &bytes, stride });
+                visit(Tile { rows, bytes: &bytes, stride, upcoming });
             }
             if std::mem::take(&mut met.others) {
                 self.check_cells(run, clusters)?;

@@ -6,7 +6,7 @@ use super::{LOCAL_COUNTERS, Tables, rows_per_task};
 use crate::input::Partition;
 use crate::input::features::Block;
 use crate::kernels::flags::{Mark, Panel, SLACK, Tile};
-use crate::memory::filled;
+use crate::memory::{filled, prefetch};
 use crate::runtime::blocks;
 use crate::{Result, Runtime, with_view};
 
@@ -24,7 +24,7 @@ pub(super) fn count(
     let tasks: Vec<_> = panels
         .iter()
         .flat_map(|panel| {
-            let size = rows_per_task(panel.width, clusters * panel.width);
+            let size = rows_per_task(panel.width, clusters * panel.width).max(panel.least_rows());
             blocks(codes.len(), size).map(move |rows| (panel, rows))
         })
         .collect();
@@ -53,7 +53,7 @@ struct Tally {
     /// Each cluster's bytes take this many vectors. Lanes past `width` hold rubbish.
     vectors: usize,
     recent: Vec<Lanes>,
-    recent_rows: Vec<u8>,
+    recent_rows: Vec<u32>,
     totals: Vec<u32>,
 }
 
@@ -75,14 +75,26 @@ impl Tally {
 
     #[inline(always)]
     fn add<S: Simd>(&mut self, simd: S, tile: &Tile, clusters: &[u32]) {
+        // Loops of a known length unroll, which matters most for the shortest.
+        match self.vectors {
+            1 => self.add_tile(simd, tile, clusters, 1),
+            2 => self.add_tile(simd, tile, clusters, 2),
+            vectors => self.add_tile(simd, tile, clusters, vectors),
+        }
+    }
+
+    #[inline(always)]
+    fn add_tile<S: Simd>(&mut self, simd: S, tile: &Tile, clusters: &[u32], vectors: usize) {
+        let step = tile.upcoming.len() / clusters.len().div_ceil(GROUP);
         for (group, clusters) in clusters.chunks(GROUP).enumerate() {
+            prefetch(tile.upcoming.start + group * step..tile.upcoming.start + (group + 1) * step);
             let bytes = &tile.bytes[group * GROUP * tile.stride..];
             if clusters == [clusters[0]; GROUP] {
-                self.add_rows::<S, GROUP>(simd, bytes, tile.stride, clusters[0]);
+                self.add_rows::<S, GROUP>(simd, bytes, tile.stride, clusters[0], vectors);
                 continue;
             }
             for (row, &cluster) in clusters.iter().enumerate() {
-                self.add_rows::<S, 1>(simd, &bytes[row * tile.stride..], 0, cluster);
+                self.add_rows::<S, 1>(simd, &bytes[row * tile.stride..], 0, cluster, vectors);
             }
         }
     }
@@ -94,13 +106,15 @@ impl Tally {
         bytes: &[u8],
         stride: usize,
         cluster: u32,
+        vectors: usize,
     ) {
         let cluster = cluster as usize;
         let Some(recent_rows) = self.recent_rows.get_mut(cluster) else { return };
-        *recent_rows += ROWS as u8;
-        let is_full = *recent_rows > u8::MAX - GROUP as u8;
-        let recent = &mut self.recent[cluster * self.vectors..][..self.vectors];
-        for (vector, Lanes(lanes)) in recent.iter_mut().enumerate() {
+        *recent_rows += ROWS as u32;
+        let is_full = *recent_rows as usize > usize::from(u8::MAX) - GROUP;
+        for (vector, Lanes(lanes)) in
+            self.recent[cluster * vectors..][..vectors].iter_mut().enumerate()
+        {
             let mut sum = u8x64::from_slice(simd, lanes);
             for row in 0..ROWS {
                 sum += u8x64::from_slice(simd, &bytes[row * stride + vector * SLACK..][..SLACK]);

@@ -31,44 +31,48 @@ pub fn next_candidates(
     rt: &Runtime,
 ) -> Result<Option<(Vec<u32>, Vec<u64>)>> {
     let (count, stem) = (frequent.masks.len(), frequent.length - 1);
-    let last = |place: usize| frequent.get(place)[stem];
+    let ends: Vec<(u32, u64)> =
+        (0..count).map(|place| (frequent.get(place)[stem], frequent.masks[place])).collect();
     // A family is a run of itemsets that differ only in their last item.
     let mut families: HashMap<&[u32], Range<usize>> = HashMap::default();
-    for place in 0..count {
-        families.entry(&frequent.get(place)[..stem]).or_insert(place..place).end += 1;
+    let mut family_ends = vec![count; count];
+    let mut end = count;
+    for place in (0..count).rev() {
+        family_ends[place] = end;
+        let shared = &frequent.get(place)[..stem];
+        if place == 0 || !frequent.get(place - 1)[..stem].iter().eq(shared) {
+            families.insert(shared, place..end);
+            end = place;
+        }
     }
+    let mut mask_of = filled(ends.iter().map(|end| end.0 as usize + 1).max().unwrap_or(0), 0)?;
     let (mut items, mut masks) = (Vec::new(), Vec::new());
-    let (mut endings, mut subset): (Vec<(u32, u64)>, _) = (Vec::new(), Vec::new());
+    let (mut endings, mut subset) = (Vec::new(), Vec::new());
     for place in 0..count {
-        if place % 64 == 0 {
+        if place % 256 == 0 {
             rt.check()?;
         }
-        let parent = frequent.get(place);
-        let siblings = place + 1..families[&parent[..stem]].end;
+        let (parent, siblings) = (frequent.get(place), &ends[place + 1..family_ends[place]]);
+        if siblings.is_empty() {
+            continue;
+        }
         endings.clear();
-        endings.extend(
-            siblings.map(|other| (last(other), frequent.masks[other] & frequent.masks[place])),
-        );
+        endings.extend(siblings.iter().map(|&(item, mask)| (item, mask & frequent.masks[place])));
         for dropped in 0..stem {
-            if endings.is_empty() {
-                break;
-            }
             subset.clear();
-            subset.extend_from_slice(&parent[..dropped]);
-            subset.extend_from_slice(&parent[dropped + 1..]);
-            let mut family = families.get(&subset[..]).cloned().unwrap_or_default().peekable();
-            endings.retain_mut(|(item, mask)| {
-                while family.next_if(|&other| last(other) < *item).is_some() {}
-                let same = family.peek().filter(|&&other| last(other) == *item);
-                *mask &= same.map_or(0, |&other| frequent.masks[other]);
-                *mask != 0
-            });
+            subset.extend(parent[..dropped].iter().chain(&parent[dropped + 1..]));
+            let family = &ends[families.get(&subset[..]).cloned().unwrap_or_default()];
+            // A table by item takes the place of a merge, whose branches cannot be predicted.
+            family.iter().for_each(|&(item, mask)| mask_of[item as usize] = mask);
+            endings.iter_mut().for_each(|(item, mask)| *mask &= mask_of[*item as usize]);
+            family.iter().for_each(|&(item, _)| mask_of[item as usize] = 0);
         }
         if items.capacity() < items.len() + endings.len() * (stem + 2) {
             ensure_room::<[u32; 6]>(items.len() + endings.len() * (stem + 2))?;
         }
         for &(item, mask) in endings.iter().filter(|&&(_, mask)| mask != 0) {
-            items.extend(parent.iter().copied().chain([item]));
+            parent.iter().for_each(|&earlier| items.push(earlier));
+            items.push(item);
             masks.push(mask);
         }
         if masks.len() > limit {

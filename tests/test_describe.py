@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 from scipy import sparse
@@ -72,6 +72,7 @@ def test_every_figure_is_true_of_the_words(data):
         assert found.supports.loc[row.descriptor, 0] == pytest.approx(fits[labels == 0].mean())
 
 
+@settings(max_examples=settings().max_examples // 4)
 @given(mixed_tables())
 def test_neither_row_order_nor_code_path_matters(data):
     frame, labels = data

@@ -54,8 +54,8 @@ def frequent_itemsets(
     min_support = check_fraction("min_support", min_support)
     if max_len is not None:
         check_count("max_len", max_len)
-    read = reader(categorical, n_jobs, stored_zeros=True)
-    census = take_census(X, ALL_ROWS, read, None, n_jobs, min_clusters=1)
+    read = reader(categorical, stored_zeros=True)
+    census = take_census(X, ALL_ROWS, read, None, n_jobs)
     features, levels = mine_features(census, min_support, max_len)
     names = census.counts.layout.feature_names(features)
     if len(set(names)) < len(names):

@@ -5,44 +5,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input.columns import sorting_order
+from .._input.labels import unite_names
 from .._input.layout import Layout, Span
 from .counts import Counts
 
 
 def merge(left: Counts, right: Counts) -> Counts:
-    clusters = union(left.clusters, right.clusters)
+    clusters, *places = unite_names(left.clusters, right.clusters)
     layout = _common_layout(left.layout, right.layout)
     widths = layout.widths()
     sizes = np.zeros(len(clusters), np.int64)
     present = np.zeros((len(clusters), widths.sum()), np.int64)
     is_complete = left.missing is None and right.missing is None
     missing = None if is_complete else np.zeros((len(clusters), len(widths)), np.int64)
-    for part in (left, right):
-        rows = places_in(clusters, part.clusters)
+    for part, rows in zip((left, right), places, strict=True):
         sizes[rows] += part.sizes
         if missing is not None and part.missing is not None:
             missing[rows] += part.missing
         part = _with_categories(part, layout.coded())
         present[np.ix_(rows, feature_places(layout, part.layout))] += part.present
     return Counts(clusters, sizes, left.n_rows + right.n_rows, layout, present, missing)
-
-
-def union(left: NDArray[Any], right: NDArray[Any]) -> NDArray[Any]:
-    """The distinct values of both, sorted."""
-    if len(left) == 0 or len(right) == 0:
-        return right if len(right) else left
-    if left.dtype.kind == right.dtype.kind != "O":
-        return np.union1d(left, right)
-    items = dict.fromkeys([*left.tolist(), *right.tolist()])
-    values = np.fromiter(items, object, len(items))
-    return values[sorting_order(values)]
-
-
-def places_in(known: NDArray[Any], values: NDArray[Any]) -> NDArray[np.intp]:
-    """Where each of `values` is among `known`."""
-    place_of = {value: place for place, value in enumerate(known.tolist())}
-    return np.array([place_of[value] for value in values.tolist()], np.intp)
 
 
 def feature_places(whole: Layout, part: Layout) -> NDArray[np.intp]:
@@ -53,7 +35,7 @@ def feature_places(whole: Layout, part: Layout) -> NDArray[np.intp]:
     columns = zip(widths.cumsum() - widths, whole.categories(), part.categories(), strict=True)
     return np.concatenate(
         [
-            [first] if known is None or values is None else first + places_in(known, values)
+            [first] if known is None or values is None else first + unite_names(known, values)[2]
             for first, known, values in columns
         ]
     )
@@ -72,12 +54,11 @@ _FLAGS = np.array([0, 1])
 def _common_layout(left: Layout, right: Layout) -> Layout:
     if _is_same(left, right):
         return left
-    spans = [
-        Span(1, None)
-        if ours is None and theirs is None
-        else Span(1, union(_FLAGS if ours is None else ours, _FLAGS if theirs is None else theirs))
-        for ours, theirs in zip(left.categories(), right.categories(), strict=True)
-    ]
+    spans = []
+    for pair in zip(left.categories(), right.categories(), strict=True):
+        ours, theirs = (_FLAGS if values is None else values for values in pair)
+        is_binary = all(values is None for values in pair)
+        spans.append(Span(1, None if is_binary else unite_names(ours, theirs)[0]))
     return Layout(left.names, spans)
 
 

@@ -43,11 +43,18 @@ def read_labels(
 def unite_names(
     a: NDArray[Any], b: NDArray[Any]
 ) -> tuple[NDArray[Any], NDArray[np.int32], NDArray[np.int32]]:
-    """The sorted labels of two chunks together, and the places among them of each chunk's."""
+    """The sorted labels or categories of two chunks together, and the places of each chunk's."""
     # An empty array is of no real type, and must not change the other's.
-    both = np.concatenate([a, b]) if len(a) and len(b) else a if len(a) else b
-    partition, names = read_labels(both, None, None, min_clusters=0)
-    return names, partition.codes[: len(a)], partition.codes[len(a) :]
+    parts = [part for part in (a, b) if len(part)] or [a]
+    if parts[0].dtype.kind == parts[-1].dtype.kind != "O":
+        names, places = np.unique(np.concatenate(parts), return_inverse=True)
+    else:
+        items = [item for part in parts for item in part.tolist()]
+        names = np.fromiter(dict.fromkeys(items), object)
+        names = names[sorting_order(names)]
+        place_of = {name: place for place, name in enumerate(names.tolist())}
+        places = np.array([place_of[item] for item in items], np.intp)
+    return names, places[: len(a)].astype(np.int32), places[len(a) :].astype(np.int32)
 
 
 def wrong_length(n_rows: int, n_labels: int) -> ValueError:

@@ -76,7 +76,9 @@ def plain_numbers(table: Any) -> NDArray[Any] | None:
         if is_masked(table):
             return np.where(np.ma.getmaskarray(table), np.nan, np.asarray(table))
         return np.asarray(table)
-    is_small = table.shape[0] * table.shape[1] <= MAX_COPIED_CELLS or table.shape[0] < table.shape[1]
+    is_small = (
+        table.shape[0] * table.shape[1] <= MAX_COPIED_CELLS or table.shape[0] < table.shape[1]
+    )
     if is_instance(table, "polars", "DataFrame"):
         (dtype, *others) = set(table.dtypes)
         is_plain = not others and (dtype.is_integer() or dtype.is_float())

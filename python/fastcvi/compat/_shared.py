@@ -30,7 +30,7 @@ def particularize_descriptors(descriptors: Any, particular_threshold: float = 1.
 
 def descriptors(X: Any, labels: Any, particular_threshold: float | None) -> pd.DataFrame:
     labels = aligned(X, labels)
-    counts = take_census(X, labels, reader(False, None), -1, None).counts
+    counts = take_census(X, labels, reader(False), -1, None).counts
     layout, features = counts.layout, counts.features()
     supports = counts.supports()[:, features]
     if particular_threshold is not None:

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._counting import Census, take_census
+from .._dask import is_dask, map_reduce
 from .._input import check_count, check_fraction
 from .._input.arrays import is_sparse
 from .._input.features import Categorical, Features
@@ -15,7 +16,7 @@ from .choice import Descriptor, choose
 from .conditions import Events, list_events
 from .description import Description
 from .ranges import Plan, apply_plan, make_plan
-from .survey import MAX_CATEGORIES, Survey, read_raw, survey
+from .survey import MAX_CATEGORIES, Survey, merge_surveys, read_raw, survey
 from .wording import word_conditions
 
 _MAX_DENSIFIED_CELLS = 1 << 22
@@ -96,12 +97,21 @@ def _count(
 ) -> tuple[Survey, Plan, Census]:
     if is_sparse(X) and np.prod(X.shape) <= _MAX_DENSIFIED_CELLS:
         X = X.toarray()
-    raw = read_raw(X, categorical, n_jobs)
-    found = survey(raw, n_jobs)
+    if is_dask(X):
+        raw, threads = None, 1 if n_jobs is None else n_jobs
+        found = map_reduce(
+            X,
+            None,
+            lambda rows, _: survey(read_raw(rows, categorical, threads), threads),
+            merge_surveys,
+        )
+    else:
+        raw = read_raw(X, categorical, n_jobs)
+        found = survey(raw, n_jobs)
     plan = make_plan(found)
 
-    def read(table: Any, _: object) -> Features:
-        return apply_plan(raw, plan, n_jobs)
+    def read(rows: Any, _: object, n_jobs: int | None) -> Features:
+        return apply_plan(raw or read_raw(rows, categorical, n_jobs), plan, n_jobs)
 
     return found, plan, take_census(X, labels, read, noise_label, n_jobs)
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from .. import _core
 from .._counting import reader, take_census
-from .._counting.counts import NotBinaryError
 from .._input.features import Categorical
 
 
@@ -37,11 +36,7 @@ def cubage_score(
         The number of threads; by default, all that the process may use.
     """
     # 0/1 columns have the faster kernel, and it stops at the first other number.
-    try:
-        census = take_census(X, labels, reader(categorical, n_jobs), noise_label, n_jobs)
-    except NotBinaryError:
-        read = reader(categorical, n_jobs, whole_codes=True)
-        census = take_census(X, labels, read, noise_label, n_jobs)
-    counts = census.counts
+    flags, codes = reader(categorical), reader(categorical, whole_codes=True)
+    counts = take_census(X, labels, flags, noise_label, n_jobs, if_not_binary=codes).counts
     widths = counts.layout.widths().view(np.uintp)
     return _core.cubage(counts.present, counts.missing, counts.sizes, widths, n_jobs)

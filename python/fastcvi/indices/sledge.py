@@ -106,7 +106,7 @@ def sledge_score_clusters(
     if max_len is not None:
         check_count("max_len", max_len)
     factors = _check_weights(weights)
-    read = reader(categorical, n_jobs, stored_zeros=max_len != 1)
+    read = reader(categorical, stored_zeros=max_len != 1)
     census = take_census(X, labels, read, noise_label, n_jobs)
     counts = census.counts
     table, sizes = counts.present, counts.sizes

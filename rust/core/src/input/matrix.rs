@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayView2, Axis, s};
+use ndarray::{ArrayView2, ArrayViewMut2, Axis, s};
 
 /// A number type that a [`Matrix`] can hold.
 pub trait Cell: Copy + PartialOrd + Default + Send + Sync + 'static {
@@ -115,9 +115,9 @@ fn widen<T: Cell>(block: ArrayView2<T>, out: &mut [f64]) {
         out.iter_mut().zip(cells).for_each(|(out, cell)| *out = cell.to_f64());
         return;
     }
-    for (first, column) in block.columns().into_iter().enumerate() {
-        let places = out.iter_mut().skip(first).step_by(block.ncols());
-        places.zip(column).for_each(|(out, cell)| *out = cell.to_f64());
+    let Ok(mut out) = ArrayViewMut2::from_shape(block.dim(), out) else { return };
+    for (mut out, column) in out.columns_mut().into_iter().zip(block.columns()) {
+        out.zip_mut_with(&column, |out, cell| *out = cell.to_f64());
     }
 }
 

@@ -1,6 +1,5 @@
 //! Cutting numeric columns into ranges, the same way for any order or chunking of the rows.
 
-use fearless_simd::dispatch;
 use foldhash::HashSet;
 
 use super::flags::within;
@@ -15,6 +14,7 @@ pub const BINS: usize = 64;
 const MISSING: u8 = u8::MAX;
 /// Columns are read this many at a time, which fills a cache line if they lie by row.
 const GROUP: usize = 8;
+const LANES: usize = 8;
 const RUN_ROWS: usize = 512;
 
 /// Calls `visit(column in the group, rows, cells)` on runs of some neighbouring columns.
@@ -90,21 +90,25 @@ pub fn find_bins(x: Matrix, edges: &[[f64; BINS]], rt: &Runtime) -> Result<Vec<u
     rt.for_work(rows * x.columns() * 3).for_each(groups, |(columns, bins)| {
         let edges = &edges[columns.clone()];
         visit_runs(x.section(0..rows, columns), rt, |column, first_row, cells| {
-            let out = &mut bins[column * rows + first_row..];
-            dispatch!(rt.level(), _ => search(cells, &edges[column], out));
+            search(cells, &edges[column], &mut bins[column * rows + first_row..]);
         })
     })?;
     Ok(bins)
 }
 
-/// Finds the eighth of the edges that a cell falls in, then its place there.
-#[inline(always)]
+/// Binary search on several cells at once, so that their loads overlap.
 fn search(cells: &[f64], edges: &[f64; BINS], out: &mut [u8]) {
-    let eighths = edges.as_chunks::<8>().0;
-    let lasts: [f64; 8] = std::array::from_fn(|eighth| eighths[eighth][7]);
-    for (out, &cell) in out.iter_mut().zip(cells) {
-        let reached = |edges: &[f64; 8]| edges.iter().filter(|&&edge| edge <= cell).count();
-        let eighth = reached(&lasts).min(7);
-        *out = if cell.is_nan() { MISSING } else { (eighth * 8 + reached(&eighths[eighth])) as u8 };
+    for (out, cells) in out.chunks_mut(LANES).zip(cells.chunks(LANES)) {
+        let mut padded = [0.0; LANES];
+        padded.iter_mut().zip(cells).for_each(|(padded, cell)| *padded = *cell);
+        let mut bins = [0; LANES];
+        for step in [32, 16, 8, 4, 2, 1] {
+            for (bin, &cell) in bins.iter_mut().zip(&padded) {
+                *bin += step * usize::from(edges[(*bin + step - 1) % BINS] <= cell);
+            }
+        }
+        for ((out, cell), bin) in out.iter_mut().zip(cells).zip(bins) {
+            *out = if cell.is_nan() { MISSING } else { bin as u8 };
+        }
     }
 }

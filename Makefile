@@ -19,6 +19,7 @@ lint: $(VENV)/group-lint $(VENV)/group-test $(VENV)/package
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy --strict
+	$(BIN)/python -m mypy.stubtest fastcvi._core --ignore-missing-stub
 
 bench: $(VENV)/group-bench $(VENV)/oracles $(VENV)/package
 	$(BIN)/python -m benches.ratios

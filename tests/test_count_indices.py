@@ -84,7 +84,7 @@ def test_consensus_matches_the_reference(n_rows, ks):
         ([[0, 1]], "at least 2 partitions"),
         ([[0, 1], [0, 1, 1]], "labeling 1 has 3 labels"),
         ([[0, 1], [0, None]], "labeling 1: .* row 1"),
-        ([0, 1, 1], "labeling 0"),
+        ([0, 1, 1], "list of label arrays"),
     ],
 )
 def test_bad_labelings(labelings, message):

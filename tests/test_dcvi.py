@@ -97,6 +97,8 @@ def test_differences_too_small_to_square_are_refused():
     X = np.array([[1e200], [2e200], [1e-200], [2e-200], [4e-200]])
     with pytest.raises(ValueError, match="too little to measure"):
         density_cores(X)
+    with pytest.raises(ValueError, match="no one scale can measure"):
+        density_cores(X**1.5)
 
 
 def test_zero_row_has_no_cosine():

@@ -2,15 +2,16 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.datasets import load_iris, make_blobs
 
-from fastcvi import cdr_score, csp_score, dbcv_score, lccv_score
+from fastcvi import cdr_score, csp_score, cvnn_scores, cvnn_terms, dbcv_score, lccv_score
 from tests.forcing import on_every_path
 from tests.point_sets import SEARCH_PATHS, TIE_FREE, labelled_points, three_gaussians
 from tests.reference.cdr import cdr
 from tests.reference.csp import csp
+from tests.reference.cvnn import cvnn
 from tests.reference.dbcv import dbcv
 from tests.reference.geometry import sorted_without_noise
 from tests.reference.lccv import lccv
@@ -21,7 +22,7 @@ SETS = {"iris": load_iris(return_X_y=True)} | {name: (T, labels) for name, label
 
 def assert_on_every_path(score, X, labels, expected, **options):
     scores = on_every_path(lambda n_jobs: score(X, labels, n_jobs=n_jobs, **options), SEARCH_PATHS)
-    np.testing.assert_allclose(scores, expected, rtol=1e-9, atol=1e-9)
+    np.testing.assert_allclose(scores, [expected] * len(scores), rtol=1e-9, atol=1e-9)
 
 
 def in_row_order(X, labels):
@@ -137,3 +138,30 @@ def test_dbcv_golden(name, squared, plain):
 def test_lccv_golden(name, directed, undirected):
     assert lccv(*SETS[name], directed=True) == pytest.approx(directed, abs=1e-9)
     assert lccv_score(*SETS[name]) == pytest.approx(undirected, abs=1e-9)
+
+
+@given(labelled_points(), st.integers(1, 12), st.booleans())
+def test_cvnn_matches_reference(case, n_neighbors, pooled):
+    X, labels = case
+    assume(np.sum(labels != -1) > n_neighbors)
+    labelings = [labels, np.arange(len(X)) % 2, np.where(labels == -1, -1, np.arange(len(X)))]
+    options = {"n_neighbors": n_neighbors, "pooled": pooled}
+    assert_on_every_path(cvnn_scores, X, labelings, cvnn(X, labelings, **options), **options)
+
+
+def test_cvnn_golden():
+    labelings = [Y["y2"], Y["y3"], Y["y4"]]
+    terms = [[0, 6.52348393383], [0, 5.35827731597], [0.435, 6.88300832284]]
+    np.testing.assert_allclose(cvnn_terms(T, labelings), terms, atol=1e-9)
+    fpc = [1, 0.497646476829, 1.48141770569]
+    np.testing.assert_allclose(cvnn_scores(T, labelings, pooled=True), fpc, atol=1e-9)
+    X, y = SETS["iris"]
+    # Iris has tied neighbours, so its published separation depends on the order of its rows.
+    assert cvnn_terms(X, [y])[0, 1] == pytest.approx(2.87095835345, abs=1e-9)
+
+
+def test_cvnn_names_bad_arguments():
+    with pytest.raises(ValueError, match=r"pass \[labels\]"):
+        cvnn_scores(T, Y["y3"])
+    with pytest.raises(ValueError, match="n_neighbors must be below"):
+        cvnn_scores(T, [Y["yn"]], n_neighbors=81)

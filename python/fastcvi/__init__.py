@@ -10,6 +10,7 @@ from .indices.cdr import cdr_score
 from .indices.consensus import consensus_score
 from .indices.csp import csp_score
 from .indices.cubage import cubage_score
+from .indices.cvnn import cvnn_scores, cvnn_terms
 from .indices.davies_bouldin import davies_bouldin_score
 from .indices.dbcv import dbcv_score
 from .indices.dcvi import DensityCores, dcvi_score, density_cores
@@ -66,6 +67,8 @@ __all__ = [
     "consensus_score",
     "csp_score",
     "cubage_score",
+    "cvnn_scores",
+    "cvnn_terms",
     "davies_bouldin_score",
     "dbcv_score",
     "dcvi_score",

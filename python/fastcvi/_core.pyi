@@ -177,6 +177,14 @@ def cdr(
 def dbcv(
     x: NDArray[Any], cosine: bool, labels: Partition, squared: bool, n_jobs: int | None
 ) -> float: ...
+def cvnn(
+    x: NDArray[Any],
+    cosine: bool,
+    labelings: list[Partition],
+    n_neighbors: int,
+    pooled: bool,
+    n_jobs: int | None,
+) -> list[list[float]]: ...
 def lccv(
     x: NDArray[Any], cosine: bool, labelings: list[Partition], n_jobs: int | None
 ) -> list[float]: ...

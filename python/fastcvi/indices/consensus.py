@@ -1,15 +1,12 @@
 """The Consensus Index: how well several partitions of the same rows agree."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._input import read_labels
-from .._input.arrays import is_frame, is_instance
-from .._input.tables import column_names
+from .._input.labelings import read_labelings
 
 
 def consensus_score(
@@ -39,21 +36,5 @@ def adjusted_rand_matrix(
     labelings: Any, noise_label: object = None, n_jobs: int | None = None
 ) -> NDArray[np.float64]:
     """The adjusted Rand index of each two labelings, on the rows that neither calls noise."""
-    if isinstance(labelings, Mapping):
-        labelings = labelings.values()
-    elif is_instance(labelings, "pandas", "DataFrame"):
-        labelings = [column for _, column in labelings.items()]
-    elif is_frame(labelings):
-        labelings = [labelings[name] for name in column_names(labelings)]
-    partitions: list[_core.Partition] = []
-    for place, labels in enumerate(labelings):
-        try:
-            partitions.append(read_labels(labels, None, noise_label, min_clusters=1).partition)
-        except ValueError as error:
-            raise ValueError(f"labeling {place}: {error}") from None
-        if len(partitions[-1]) != len(partitions[0]):
-            raise ValueError(
-                f"labeling {place} has {len(partitions[-1])} labels but labeling 0 has "
-                f"{len(partitions[0])}; all must cover the same rows"
-            )
+    partitions = read_labelings(labelings, None, noise_label, min_clusters=1)
     return _core.adjusted_rand_table(partitions, n_jobs)

@@ -7,6 +7,7 @@ from ..indices.calinski_harabasz import calinski_harabasz, calinski_harabasz_sco
 from ..indices.cdr import cdr_score
 from ..indices.csp import csp_score
 from ..indices.cubage import cubage_score
+from ..indices.cvnn import cvnn_scores
 from ..indices.davies_bouldin import davies_bouldin, davies_bouldin_score
 from ..indices.dbcv import dbcv_score
 from ..indices.dcvi import dcvi_score
@@ -89,6 +90,16 @@ _ENTRIES = [
         higher_is_better=True,
         bounds=(-1, 1),
         citation="Zhou, Xu and Liu (2017)",
+    ),
+    Index(
+        "cvnn",
+        "CVNN",
+        cvnn_scores,
+        sharing.cvnn,
+        higher_is_better=False,
+        bounds=(0, 2),
+        relative=True,
+        citation="Liu et al. (2013)",
     ),
     Index(
         "lccv",

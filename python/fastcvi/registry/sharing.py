@@ -5,6 +5,7 @@ from typing import Any
 
 from .. import _core
 from .._input import Labels, is_cosine, read_points
+from ..indices.cvnn import cvnn_scores
 from ..indices.dcvi import dcvi_score, density_cores
 from ..indices.silhouette.routes import mean_coefficient, silhouettes
 from ..indices.source import Source, Whole
@@ -49,6 +50,12 @@ def silhouette(task: Task, labelings: Sequence[Labels]) -> list[float]:
 def dcvi(task: Task, labelings: Sequence[Labels]) -> list[float]:
     points, options = task.data.form(read_points), {"metric": task.metric, "n_jobs": task.n_jobs}
     return _each(dcvi_score, points, labelings, cores=density_cores(points, **options), **options)
+
+
+def cvnn(task: Task, labelings: Sequence[Labels]) -> list[float]:
+    codes = [labels.partition.codes for labels in labelings]
+    scores = cvnn_scores(task.data.form(read_points), codes, metric=task.metric, n_jobs=task.n_jobs)
+    return [float(score) for score in scores]
 
 
 def lccv(task: Task, labelings: Sequence[Labels]) -> list[float]:

@@ -4,7 +4,7 @@ use fastcvi_core::indices::sledge::{Aggregation, Supports, indicators};
 use fastcvi_core::indices::{consensus, cubage as cubage_index};
 use fastcvi_core::input::features::{Coding, Features};
 use fastcvi_core::kernels::counts;
-use fastcvi_core::memory::filled;
+use fastcvi_core::memory::zeroed;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -76,7 +76,7 @@ fn particularize<'py>(
     let sizes = vec![1.0; clusters];
     let kept = run(py, Jobs(1), |rt| {
         let supports = Supports::new(given, &sizes, f64::NEG_INFINITY, Some(threshold), rt)?;
-        let (mut kept, mut buffer) = (filled(clusters * features, 0.0)?, Vec::new());
+        let (mut kept, mut buffer) = (zeroed(clusters * features)?, Vec::new());
         for (cluster, out) in kept.chunks_mut(features.max(1)).enumerate() {
             supports.read(cluster, &mut buffer, out);
         }

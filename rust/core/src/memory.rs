@@ -1,13 +1,13 @@
 //! Allocation that fails with an error. A plain `Vec` would abort the process instead.
 
+use bytemuck::Zeroable;
+
 use crate::{Error, Result};
 
 /// An empty vector with room for `capacity` items.
 pub fn reserved<T>(capacity: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
-    items
-        .try_reserve_exact(capacity)
-        .map_err(|_| Error::OutOfMemory { bytes: capacity.saturating_mul(size_of::<T>()) })?;
+    items.try_reserve_exact(capacity).map_err(|_| no_room_for::<T>(capacity))?;
     Ok(items)
 }
 
@@ -17,10 +17,19 @@ pub fn ensure_room<T>(count: usize) -> Result<()> {
     reserved::<T>(count).map(|room| drop(std::hint::black_box(room)))
 }
 
-/// `vec![value; len]`. Pages of zeros stay untouched until the thread that fills them gets there.
 pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
-    ensure_room::<T>(len)?;
-    Ok(vec![value; len])
+    let mut items = reserved(len)?;
+    items.resize(len, value);
+    Ok(items)
+}
+
+/// Zeros, whose pages stay untouched until the thread that fills them gets there.
+pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| no_room_for::<T>(len))
+}
+
+fn no_room_for<T>(count: usize) -> Error {
+    Error::OutOfMemory { bytes: count.saturating_mul(size_of::<T>()) }
 }
 
 /// Asks for the memory at these addresses to be brought into cache, where the processor can.

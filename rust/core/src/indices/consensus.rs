@@ -5,7 +5,7 @@
 //! ARI = (I - PQ/T) / ((P + Q)/2 - PQ/T), or 1 if that denominator is 0.
 
 use crate::input::Partition;
-use crate::memory::filled;
+use crate::memory::{filled, zeroed};
 use crate::{Result, Runtime};
 
 /// The square table of the ARI of each two partitions.
@@ -25,8 +25,8 @@ pub fn adjusted_rand_table(partitions: &[&Partition], rt: &Runtime) -> Result<Ve
 
 fn adjusted_rand(left: &Partition, right: &Partition) -> Result<f64> {
     let pairs = |rows: u32| i128::from(rows) * (i128::from(rows) - 1) / 2;
-    let mut left_sizes = filled(left.clusters(), 0)?;
-    let mut right_sizes = filled(right.clusters(), 0)?;
+    let mut left_sizes = zeroed(left.clusters())?;
+    let mut right_sizes = zeroed(right.clusters())?;
     let mut in_both = 0;
     visit_overlaps(left, right, |left, right, rows| {
         left_sizes[left] += rows;
@@ -66,7 +66,7 @@ fn visit_overlaps(
     }
     // The table would be mostly empty, so it is made and cleared one row at a time.
     let members = left.members()?;
-    let mut tally = filled(width + 1, 0)?;
+    let mut tally = zeroed(width + 1)?;
     for cluster in 0..height {
         let others = members
             .of(cluster)

@@ -5,7 +5,7 @@
 //! H(all) - w H(C) - (1 - w) H(all but C). If E is 0 the index is infinite, or 0 if AGE is 0 too.
 
 use crate::input::Matrix;
-use crate::memory::{ensure_room, filled};
+use crate::memory::{ensure_room, zeroed};
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
@@ -23,9 +23,9 @@ pub fn cubage(
     let cells = sizes.len() * present.columns();
     let entropy = Entropy::new(widths, (rows as usize + 1).min(cells).min(1 << 16));
     let all_present = column_sums(present, rt)?;
-    let all_missing = missing.map_or_else(|| filled(widths.len(), 0.0), |m| column_sums(m, rt))?;
+    let all_missing = missing.map_or_else(|| zeroed(widths.len()), |m| column_sums(m, rt))?;
     let whole = entropy.of(|feature| all_present[feature], |column| rows - all_missing[column]);
-    let none_missing = filled(widths.len(), 0.0)?;
+    let none_missing = zeroed(widths.len())?;
     let batches = blocks(sizes.len(), (1usize << 14).div_ceil(present.columns().max(1)));
     let sums = rt.for_work(cells * 8).map(batches, |batch| {
         let (mut present_buffer, mut missing_buffer) = (Vec::new(), Vec::new());
@@ -51,7 +51,7 @@ pub fn cubage(
 }
 
 fn column_sums(counts: Matrix, rt: &Runtime) -> Result<Vec<f64>> {
-    let (mut sums, mut buffer) = (filled(counts.columns(), 0.0)?, Vec::new());
+    let (mut sums, mut buffer) = (zeroed(counts.columns())?, Vec::new());
     for row in 0..counts.rows() {
         if row % 16 == 15 {
             rt.check()?;

@@ -3,6 +3,7 @@ pub mod cdr;
 pub mod consensus;
 pub mod csp;
 pub mod cubage;
+pub mod cvnn;
 pub mod davies_bouldin;
 pub mod dbcv;
 pub mod dcvi;

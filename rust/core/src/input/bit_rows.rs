@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::{Matrix, Points};
-use crate::memory::filled;
+use crate::memory::zeroed;
 use crate::{Result, Runtime};
 
 const BLOCK_CELLS: usize = 1 << 12;
@@ -11,7 +11,7 @@ const BLOCK_CELLS: usize = 1 << 12;
 /// The given rows, in that order. Each cell of the result holds a word in its bits.
 pub fn bit_rows(matrix: &Matrix, rows: &[u32], rt: &Runtime) -> Result<Points> {
     let (columns, words) = (matrix.columns(), matrix.columns().div_ceil(64));
-    let mut packed = filled(rows.len() * words, 0.0)?;
+    let mut packed = zeroed(rows.len() * words)?;
     let block = BLOCK_CELLS.div_ceil(columns);
     let tasks = rows.chunks(block).zip(packed.chunks_mut(block * words));
     rt.for_work(rows.len() * columns).fold(tasks, Vec::new, |cells, (rows, out)| {

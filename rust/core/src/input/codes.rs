@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use ndarray::{ArrayView2, Axis};
 
 use super::{Cell, Matrix};
-use crate::memory::{ensure_room, filled, reserved};
+use crate::memory::{ensure_room, reserved, zeroed};
 use crate::{Result, Runtime, with_view};
 
 const BLOCK_CELLS: usize = 1 << 18;
@@ -43,7 +43,7 @@ pub fn number_values(x: Matrix, rt: &Runtime) -> Result<(Vec<u32>, Vec<Vec<usize
             number => (number + 0.0).to_bits(),
         }
     }
-    let mut codes = filled(x.rows() * x.columns(), 0)?;
+    let mut codes = zeroed(x.rows() * x.columns())?;
     let tasks = codes.chunks_mut(x.rows()).enumerate();
     let firsts = rt.for_work(x.rows() * x.columns() * 4).map(tasks, |(column, out)| {
         let mut keys = reserved(out.len())?;

@@ -4,11 +4,14 @@ use fearless_simd::dispatch;
 
 use super::Cell;
 use super::codes::factorize;
-use crate::memory::{filled, reserved};
+use crate::memory::{ensure_room, reserved, zeroed};
 use crate::{Error, Result, Runtime};
 
 /// The code of a row that is in no cluster.
 pub const NOISE: u32 = u32::MAX;
+
+/// The most that the small tables of a renumbering take for each label.
+const BYTES_PER_LABEL: usize = 96;
 
 pub struct Partition {
     codes: Vec<u32>,
@@ -49,10 +52,12 @@ impl Partition {
         let (low, high) = dispatch!(rt.level(), _ => extremes(labels));
         let (codes, names): (_, Vec<i64>) = if high.abs_diff(low) < labels.len().max(256) as u64 {
             let mut codes = reserved(labels.len())?;
+            ensure_room::<[u8; BYTES_PER_LABEL]>(high.abs_diff(low) as usize)?;
             dispatch!(rt.level(), _ => subtract(labels, low, &mut codes));
             (codes, (low..=high).collect())
         } else {
             let (mut codes, firsts) = factorize(labels.iter().map(|label| label.to_i64()), rt)?;
+            ensure_room::<[u8; BYTES_PER_LABEL]>(firsts.len())?;
             let mut names: Vec<_> =
                 firsts.iter().map(|&row| labels[row].to_i64()).zip(0..).collect();
             names.sort_unstable();
@@ -105,7 +110,7 @@ impl Partition {
             starts[cluster + 1] = starts[cluster] + size;
         }
         let mut next = starts.clone();
-        let mut rows = filled(self.clustered_rows(), 0)?;
+        let mut rows = zeroed(self.clustered_rows())?;
         for (&code, row) in self.codes.iter().zip(0..).filter(|&(&code, _)| code != NOISE) {
             rows[next[code as usize]] = row;
             next[code as usize] += 1;

@@ -1,7 +1,7 @@
 //! Finite `f64` coordinates, scaled so that squared distances neither overflow nor vanish.
 
 use super::Matrix;
-use crate::memory::filled;
+use crate::memory::zeroed;
 use crate::runtime::blocks;
 use crate::{Error, Result, Runtime};
 
@@ -16,6 +16,8 @@ impl Scale {
     /// Scaled coordinates stay below two to this power. Sums of their squares cannot overflow, and
     /// differences down to 1e-288 of the largest coordinate keep a square of full precision.
     pub const TOP_EXPONENT: i32 = 448;
+
+    pub const NONE: Self = Self([1.0; 2]);
 
     /// The scale that brings `largest` just below `2^exponent`.
     pub fn to_exponent(largest: f64, exponent: i32) -> Self {
@@ -41,7 +43,27 @@ impl Scale {
             },
         )?;
         let largest = states.iter().fold(0.0f64, |largest, state| largest.max(state.1));
-        Ok(Self::to_exponent(largest, Self::TOP_EXPONENT))
+        let scale = Self::to_exponent(largest, Self::TOP_EXPONENT);
+        if scale.apply(1.0) < 1.0 {
+            scale.check_nothing_vanishes(matrix, largest, rt)?;
+        }
+        Ok(scale)
+    }
+
+    /// Scaling huge data down must not turn its tiny values into zeros, and so rows into copies.
+    fn check_nothing_vanishes(self, matrix: &Matrix, largest: f64, rt: &Runtime) -> Result<()> {
+        let mut buffer = Vec::new();
+        for rows in blocks(matrix.rows(), BLOCK_CELLS.div_ceil(matrix.columns())) {
+            rt.check()?;
+            let vanishes = |&&cell: &&f64| cell != 0.0 && !self.apply(cell).is_normal();
+            if let Some(tiny) = matrix.read_rows(rows, &mut buffer).iter().find(vanishes) {
+                return Err(Error::Invalid(format!(
+                    "X holds both {tiny:e} and {largest:e}, which no one scale can measure; \
+                     round X, or remove its extreme values"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// Scales a coordinate, and turns -0.0 into 0.0.
@@ -112,7 +134,7 @@ impl Points {
         rt: &Runtime,
         write: impl Fn(&[u32], &mut [f64]) + Sync,
     ) -> Result<Self> {
-        let mut cells = filled(rows.len().saturating_mul(dims), 0.0)?;
+        let mut cells = zeroed(rows.len().saturating_mul(dims))?;
         let block = BLOCK_CELLS.div_ceil(dims);
         let tasks = rows.chunks(block).zip(cells.chunks_mut(block * dims));
         rt.for_work(rows.len() * (dims + 4)).for_each(tasks, |(rows, out)| {

@@ -2,8 +2,11 @@
 
 use super::points::largest_magnitude;
 use super::{Cell, Matrix, Points, Scale, bit_rows};
-use crate::memory::reserved;
+use crate::memory::{ensure_room, reserved};
 use crate::{Error, Result, Runtime, with_view};
+
+/// What a search and a spanning tree keep for each row besides copies of its coordinates.
+pub const SEARCH_BYTES_PER_ROW: usize = 128;
 
 #[derive(Clone, Copy)]
 pub struct Space<'a> {
@@ -19,6 +22,14 @@ impl<'a> Space<'a> {
             return Err(Error::Invalid(format!("at most {} rows fit in one call", u32::MAX - 1)));
         }
         Ok(Self { scale: Scale::of(&matrix, rt)?, matrix, cosine })
+    }
+
+    /// [`Self::new`] for an index that builds trees. It allocates piecemeal, so the memory for all
+    /// of it, neighbour lists apart, is asked for here.
+    pub fn for_search(matrix: Matrix<'a>, cosine: bool, rt: &Runtime) -> Result<Self> {
+        let bytes_per_row = 4 * matrix.columns() * size_of::<f64>() + SEARCH_BYTES_PER_ROW;
+        ensure_room::<u8>(matrix.rows().saturating_mul(bytes_per_row))?;
+        Self::new(matrix, cosine, rt)
     }
 
     pub fn rows(&self) -> usize {
@@ -37,7 +48,8 @@ impl<'a> Space<'a> {
 
     /// The given rows, in that order.
     pub fn points(&self, rows: &[u32], rt: &Runtime) -> Result<Points> {
-        let mut points = Points::gather(&self.matrix, rows, self.scale, rt)?;
+        let scale = if self.cosine { Scale::NONE } else { self.scale };
+        let mut points = Points::gather(&self.matrix, rows, scale, rt)?;
         if self.cosine {
             let tasks = points.cells_mut().chunks_mut(256 * self.dims()).zip(rows.chunks(256));
             rt.for_work(rows.len() * self.dims() * 2).for_each(tasks, |(cells, rows)| {

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::flags::within;
 use crate::input::Matrix;
-use crate::memory::filled;
+use crate::memory::{filled, zeroed};
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
@@ -85,7 +85,7 @@ fn keep_least(values: &mut HashSet<u64>, size: usize) -> u64 {
 /// Columns by rows: how many of its column's edges each cell reaches. Unused edges are NaN.
 pub fn find_bins(x: Matrix, edges: &[[f64; BINS]], rt: &Runtime) -> Result<Vec<u8>> {
     let rows = x.rows();
-    let mut bins = filled(rows * x.columns(), 0)?;
+    let mut bins = zeroed(rows * x.columns())?;
     let groups = blocks(x.columns(), GROUP).zip(bins.chunks_mut(GROUP * rows.max(1)));
     rt.for_work(rows * x.columns() * 3).for_each(groups, |(columns, bins)| {
         let edges = &edges[columns.clone()];

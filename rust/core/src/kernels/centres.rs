@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::rowwise::{squared_gap, squared_miss};
 use crate::Result;
 use crate::input::stream::{Row, Stream};
-use crate::memory::filled;
+use crate::memory::zeroed;
 
 /// A sparse row's distance comes from a dot product, and is measured again from differences if it
 /// is below this share of the squared lengths. That leaves it eleven digits or more.
@@ -52,7 +52,7 @@ pub struct Ruler<'a> {
 impl<'a> Ruler<'a> {
     pub fn new(centres: Centres<'a>, x: &Stream) -> Result<Self> {
         let count = if x.is_sparse() { centres.count() } else { 0 };
-        let mut by_column = filled(count * centres.dims, 0.0)?;
+        let mut by_column = zeroed(count * centres.dims)?;
         let mut squared_lengths = vec![0.0; count];
         for (cluster, squared) in squared_lengths.iter_mut().enumerate() {
             let [anchor, offset] = centres.parts(cluster);

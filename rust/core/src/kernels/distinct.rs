@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::search::Tree;
 use crate::input::Points;
-use crate::memory::{filled, reserved};
+use crate::memory::{reserved, zeroed};
 use crate::{Result, Runtime};
 
 /// Shorter runs are sorted by comparing rows, longer ones by integer keys.
@@ -25,7 +25,7 @@ impl Distinct {
         let sorter = Sorter { points, row_bits: usize::BITS - points.len().leading_zeros() };
         let mut keys = reserved(points.len())?;
         keys.extend(0..points.len() as u64);
-        let mut is_first = filled(points.len(), false)?;
+        let mut is_first = zeroed(points.len())?;
         let column = sorter.write_keys(&mut keys, 0);
         sort(&mut keys, &rt)?;
 

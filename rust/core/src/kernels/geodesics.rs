@@ -10,7 +10,7 @@ use std::collections::BinaryHeap;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
-use crate::memory::{filled, reserved};
+use crate::memory::{filled, reserved, zeroed};
 use crate::{Result, Runtime};
 
 pub const BATCH: usize = 32;
@@ -45,13 +45,13 @@ impl Graph {
                 .enumerate()
                 .flat_map(|(from, list)| list.iter().map(move |&(to, length)| (from, to, length)))
         };
-        let mut starts = filled(len + 1, 0)?;
+        let mut starts = zeroed(len + 1)?;
         for (from, to, _) in edges() {
             starts[from] += 1;
             starts[to] += 1;
         }
         (1..=len).for_each(|node| starts[node] += starts[node - 1]);
-        let mut arcs = filled(starts[len], (0, 0.0))?;
+        let mut arcs = zeroed(starts[len])?;
         for (from, to, length) in edges() {
             for (from, to) in [(from, to), (to, from)] {
                 starts[from] -= 1;
@@ -79,7 +79,7 @@ impl Graph {
         }
         lengths.clear();
         lengths.resize(len, [f64::INFINITY; BATCH]);
-        let mut stale = filled(len, false)?;
+        let mut stale = zeroed(len)?;
         for (lane, &source) in sources.iter().enumerate() {
             lengths[source as usize][lane] = 0.0;
             self.arcs(source).iter().for_each(|&(next, _)| stale[next as usize] = true);
@@ -106,7 +106,7 @@ impl Graph {
     /// The nodes that `sources` reach, by their distance to the nearest of them.
     fn nearest_first(&self, sources: &[u32], rt: &Runtime) -> Result<Vec<u32>> {
         let mut nearest = filled(self.starts.len() - 1, f64::INFINITY)?;
-        let mut is_done = filled(nearest.len(), false)?;
+        let mut is_done = zeroed(nearest.len())?;
         let mut order = reserved(nearest.len())?;
         // The leading half of a distance above a node: the order need not be exact.
         let entry =

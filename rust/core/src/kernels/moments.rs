@@ -9,7 +9,7 @@ use super::rowwise::squared_length;
 use crate::input::points::largest_magnitude;
 use crate::input::stream::{Buffers, Row, Stream, Units};
 use crate::input::{NOISE, Partition};
-use crate::memory::filled;
+use crate::memory::zeroed;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
@@ -77,7 +77,7 @@ pub fn moments(x: &Stream, labels: &Partition, rt: &Runtime) -> Result<Moments> 
 
 fn first_rows(x: &Stream, labels: &Partition) -> Result<Vec<f64>> {
     let dims = x.dims();
-    let mut anchors = filled(labels.clusters().saturating_mul(dims), 0.0)?;
+    let mut anchors = zeroed(labels.clusters().saturating_mul(dims))?;
     let (mut waiting, mut left) = (vec![true; labels.clusters()], labels.clusters());
     let mut buffers = Buffers::default();
     for (row, &code) in labels.codes().iter().enumerate() {
@@ -111,11 +111,11 @@ impl Sums {
         let cells = clusters * x.dims();
         Ok(Self {
             dims: x.dims(),
-            offsets: filled(cells, 0.0)?,
-            squares: filled(clusters, 0.0)?,
-            stored: filled(if x.is_sparse() { cells } else { 0 }, 0)?,
+            offsets: zeroed(cells)?,
+            squares: zeroed(clusters)?,
+            stored: zeroed(if x.is_sparse() { cells } else { 0 })?,
             counts_blanks: matches!(x.units, Units::Directions),
-            blanks: filled(clusters, 0.0)?,
+            blanks: zeroed(clusters)?,
             largest_noise: 0.0,
         })
     }

@@ -1,8 +1,12 @@
 //! Natural neighbours: every point names its next nearest, until a round names nobody new.
 
 use super::search::Neighbours;
-use crate::Result;
-use crate::memory::filled;
+use crate::memory::{filled, zeroed};
+use crate::runtime::blocks;
+use crate::{Result, Runtime};
+
+/// Points between two checks for an interrupt.
+const BLOCK: usize = 1 << 12;
 
 pub struct NaturalNeighbours {
     /// The number of rounds, lambda.
@@ -27,6 +31,7 @@ impl NaturalNeighbours {
         len: usize,
         dims: usize,
         stop: Stop,
+        rt: &Runtime,
         search: impl Fn(usize) -> Result<Neighbours>,
     ) -> Result<Self> {
         let mut k = likely_rounds(len, dims).min(len - 1);
@@ -34,13 +39,16 @@ impl NaturalNeighbours {
         loop {
             let neighbours = search(k)?;
             if let Some(rounds) =
-                last_round(&neighbours, len, stop)?.or((k == len - 1).then_some(k))
+                last_round(&neighbours, len, stop, rt)?.or((k == len - 1).then_some(k))
             {
-                let mut times_named = filled(len, 0)?;
-                for point in 0..len {
-                    neighbours.of(point)[..rounds]
-                        .iter()
-                        .for_each(|&named| times_named[named as usize] += 1);
+                let mut times_named = zeroed(len)?;
+                for points in blocks(len, BLOCK) {
+                    rt.check()?;
+                    for point in points {
+                        neighbours.of(point)[..rounds]
+                            .iter()
+                            .for_each(|&named| times_named[named as usize] += 1);
+                    }
                 }
                 return Ok(Self { rounds, neighbours, times_named });
             }
@@ -65,12 +73,20 @@ fn likely_rounds(len: usize, dims: usize) -> usize {
     narrow.min(wide.max(16.0)).max(8.0) as usize
 }
 
-fn last_round(neighbours: &Neighbours, len: usize, stop: Stop) -> Result<Option<usize>> {
+fn last_round(
+    neighbours: &Neighbours,
+    len: usize,
+    stop: Stop,
+    rt: &Runtime,
+) -> Result<Option<usize>> {
     let k = neighbours.k();
     let mut first_named = filled(len, k as u32)?;
-    for point in 0..len {
-        for (&named, round) in neighbours.of(point).iter().zip(0..) {
-            first_named[named as usize] = first_named[named as usize].min(round);
+    for points in blocks(len, BLOCK) {
+        rt.check()?;
+        for point in points {
+            for (&named, round) in neighbours.of(point).iter().zip(0..) {
+                first_named[named as usize] = first_named[named as usize].min(round);
+            }
         }
     }
     let mut newly_named = vec![0; k + 1];

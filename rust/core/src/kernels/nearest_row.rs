@@ -3,14 +3,13 @@
 use super::distinct::Distinct;
 use super::search::{Link, find_outsiders};
 use crate::input::Space;
-use crate::memory::{ensure_room, filled};
+use crate::memory::zeroed;
 use crate::{Result, Runtime};
 
 /// For each row of `space` from `known` on, the nearest of the `known` rows before them.
 /// Ties go to the lexicographically smaller row.
 pub fn nearest_known_rows(space: &Space, known: usize, rt: &Runtime) -> Result<Vec<u32>> {
     let (distinct, tree) = Distinct::with_tree(space.all_points(rt)?, rt)?;
-    ensure_room::<[Link; 2]>(distinct.count())?;
     let rows = tree.arrange(&distinct.first_rows());
     let is_new: Vec<u32> = rows.iter().map(|&row| u32::from(row as usize >= known)).collect();
     let own_link =
@@ -18,7 +17,7 @@ pub fn nearest_known_rows(space: &Space, known: usize, rt: &Runtime) -> Result<V
     let mut links: Vec<Link> = is_new.iter().zip(0..).map(own_link).collect();
     find_outsiders(&tree, &is_new, None, None, &mut links, rt)?;
 
-    let mut nearest = filled(space.rows(), 0)?;
+    let mut nearest = zeroed(space.rows())?;
     for (&id, link) in tree.ids().iter().zip(links) {
         distinct
             .copies(id as usize)

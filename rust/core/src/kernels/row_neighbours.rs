@@ -3,7 +3,7 @@
 use super::distinct::Distinct;
 use super::search::{Neighbours, Tree};
 use crate::input::{NOISE, Partition, Space};
-use crate::memory::{ensure_room, reserved};
+use crate::memory::reserved;
 use crate::{Result, Runtime};
 
 /// A *node* is a row's place when the tree's positions are expanded into their copies.
@@ -45,7 +45,6 @@ impl RowNeighbours {
 
     fn new(space: &Space, kept: &[u32], rt: &Runtime) -> Result<Self> {
         let (distinct, tree) = Distinct::with_tree(space.points(kept, rt)?, rt)?;
-        ensure_room::<[u32; 6]>(kept.len())?;
         let (mut starts, mut positions, mut rows) = (vec![0], Vec::new(), Vec::new());
         for (&id, position) in tree.ids().iter().zip(0..) {
             rows.extend(distinct.copies(id as usize).iter().map(|&copy| kept[copy as usize]));

@@ -9,7 +9,7 @@ use fearless_simd::{dispatch, f64x8};
 use crate::input::Points;
 use crate::kernels::distance::{ExactSquares, pack, tile};
 use crate::kernels::search::resolved;
-use crate::memory::filled;
+use crate::memory::zeroed;
 use crate::{Result, Runtime};
 
 const WIDTH: usize = 2;
@@ -19,7 +19,7 @@ const ROWS: usize = 4;
 pub(super) fn core_distances(points: &Points, squared: bool, rt: &Runtime) -> Result<Vec<f64>> {
     let (len, dims) = (points.len(), points.dims());
     let power = Power::of_halves(if squared { 2 * dims } else { dims });
-    let mut distances = filled(len, 0.0)?;
+    let mut distances = zeroed(len)?;
     let tasks = points.cells().chunks(8 * WIDTH * dims).zip(distances.chunks_mut(8 * WIDTH));
     rt.for_work(len.saturating_mul(len * dims / 4)).for_each(tasks, |(rows, out)| {
         let (least, sums) = dispatch!(rt.level(), simd => relative_sums(simd, rows, points, power));

@@ -7,7 +7,7 @@ use crate::kernels::distinct::Distinct;
 use crate::kernels::natural::{NaturalNeighbours, Stop};
 use crate::kernels::rowwise::squared_miss;
 use crate::kernels::search::{Neighbours, Tree, rounded_squared};
-use crate::memory::filled;
+use crate::memory::zeroed;
 use crate::{Result, Runtime};
 
 /// Values this close, relatively, count as equal, so that rounding decides nothing.
@@ -36,9 +36,9 @@ impl Landscape {
         let (distinct, tree) = Distinct::with_tree(space.all_points(rt)?, rt)?;
         let (points, len) = (tree.points(), distinct.count());
         let search = |k: usize| Neighbours::search(&tree, k.max(least(len)), rt);
-        let natural = NaturalNeighbours::find(len, space.dims(), Stop::WhenStalled, search)?;
+        let natural = NaturalNeighbours::find(len, space.dims(), Stop::WhenStalled, rt, search)?;
 
-        let mut squared_radii = filled(len, 0.0)?;
+        let mut squared_radii = zeroed(len)?;
         let tasks = (0..).step_by(TASK_SIZE).zip(squared_radii.chunks_mut(TASK_SIZE));
         rt.for_work(len * space.dims() * 2).for_each(tasks, |(first, out)| {
             for (out, point) in out.iter_mut().zip(first..) {
@@ -50,7 +50,7 @@ impl Landscape {
         })?;
 
         let is_noise = find_noise(&natural.times_named, &squared_radii);
-        let mut representatives = filled(len, 0)?;
+        let mut representatives = zeroed(len)?;
         if len < 3 || is_noise.iter().all(|&noise| noise) {
             representatives.iter_mut().zip(0..).for_each(|(out, point)| *out = point);
         } else {
@@ -164,7 +164,7 @@ impl Drift<'_> {
 
 /// Replaces each step by the core that it leads to: the member of a cycle with the least `priority`.
 fn follow_steps<P: Ord>(steps: &mut [u32], priority: impl Fn(u32) -> P) -> Result<()> {
-    let mut is_seen = filled(steps.len(), false)?;
+    let mut is_seen = zeroed(steps.len())?;
     let mut path = Vec::new();
     for start in 0..steps.len() as u32 {
         // Most points are cores or step straight to one.

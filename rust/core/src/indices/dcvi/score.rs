@@ -8,7 +8,7 @@ use crate::input::{NOISE, Partition, Space};
 use crate::kernels::clusters::{map_clusters, squared_gaps};
 use crate::kernels::spanning::longest_edge;
 use crate::memory::filled;
-use crate::{Result, Runtime};
+use crate::{Error, Result, Runtime};
 
 /// `representatives` and `is_core` are those of [`super::cores::Cores`], for the same rows.
 pub fn dcvi(
@@ -23,7 +23,9 @@ pub fn dcvi(
     let rows = is_core.iter().zip(representatives).zip(labels.codes());
     for (row, ((&is_core, &first_row), &label)) in rows.enumerate() {
         let label = if is_core { label } else { NOISE };
-        let code = &mut codes[if is_core { first_row as usize } else { row }];
+        let Some(code) = codes.get_mut(if is_core { first_row as usize } else { row }) else {
+            return Err(Error::Invalid(format!("cores gives row {row} no valid representative")));
+        };
         if (*code != NOISE) & (label != NOISE) & (*code != label) {
             return Ok(f64::INFINITY);
         }

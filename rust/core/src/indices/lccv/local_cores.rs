@@ -6,7 +6,7 @@ use crate::kernels::distance::squared_distance;
 use crate::kernels::natural::NaturalNeighbours;
 use crate::kernels::row_neighbours::RowNeighbours;
 use crate::kernels::search::{Neighbours, rounded_squared};
-use crate::memory::{ensure_room, filled};
+use crate::memory::{filled, zeroed};
 use crate::{Result, Runtime};
 
 const UNSET: u32 = u32::MAX;
@@ -23,7 +23,6 @@ impl LocalCores {
         let (sparseness, reaches) = survey(rows, natural, rt)?;
         let position = |node: u32| rows.positions[node as usize];
         let sparseness_at = |node: &u32| sparseness[position(*node) as usize].to_bits();
-        ensure_room::<[u64; 4]>(len)?;
         let mut order: Vec<u32> = (0..len as u32).collect();
         order.sort_by_cached_key(|node| {
             (sparseness_at(node), rows.tree.ids()[position(*node) as usize])
@@ -52,7 +51,7 @@ impl LocalCores {
                 }
             }
         }
-        let mut weights = filled(len, 0)?;
+        let mut weights = zeroed::<u32>(len)?;
         representatives.iter().for_each(|&core| weights[core as usize] += 1);
         let (nodes, weights) = (0..).zip(weights).filter(|&(_, weight)| weight > 0).unzip();
         Ok(Self { nodes, weights })

@@ -22,7 +22,7 @@ pub fn lccv(space: &Space, partitions: &[&Partition], rt: &Runtime) -> Result<Ve
         let len = rows.rows.len();
         let search = |k| rows.search(k, rt);
         let natural =
-            NaturalNeighbours::find(len, space.dims(), Stop::WhenStalledOrComplete, search)?;
+            NaturalNeighbours::find(len, space.dims(), Stop::WhenStalledOrComplete, rt, search)?;
         let cores = LocalCores::find(rows, &natural, rt)?;
         let graph = Graph::undirected(
             len,

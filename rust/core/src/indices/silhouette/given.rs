@@ -9,7 +9,7 @@ use super::sweep::read;
 use crate::input::points::largest_magnitude;
 use crate::input::{Matrix, NOISE, Partition, Points, Scale};
 use crate::kernels::pairs::{Distances, Metric, TileSums};
-use crate::memory::{filled, reserved};
+use crate::memory::{filled, reserved, zeroed};
 use crate::runtime::blocks;
 use crate::{Error, Result, Runtime};
 
@@ -119,7 +119,7 @@ pub fn sums_between(
     let groups: Vec<_> = blocks(first, distances.block())
         .map(|block| runs(block, |at| code(at) == code(at - 1)))
         .collect();
-    let mut table = filled(labels.clusters().saturating_mul(len), 0.0)?;
+    let mut table = zeroed(labels.clusters().saturating_mul(len))?;
     let shared = Mutex::new(&mut table);
     let measure = |sums: &mut TileSums, rows: Range<usize>| {
         let positions = first + rows.start..first + rows.end;

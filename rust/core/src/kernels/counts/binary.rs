@@ -6,7 +6,7 @@ use super::{LOCAL_COUNTERS, Tables, rows_per_task};
 use crate::input::Partition;
 use crate::input::features::Block;
 use crate::kernels::flags::{Mark, Panel, SLACK, Tile};
-use crate::memory::{filled, prefetch};
+use crate::memory::{filled, prefetch, zeroed};
 use crate::runtime::blocks;
 use crate::{Result, Runtime, with_view};
 
@@ -68,8 +68,8 @@ impl Tally {
             width,
             vectors,
             recent: filled(clusters * vectors, Lanes([0; SLACK]))?,
-            recent_rows: filled(clusters, 0)?,
-            totals: filled(clusters * width, 0)?,
+            recent_rows: zeroed(clusters)?,
+            totals: zeroed(clusters * width)?,
         })
     }
 

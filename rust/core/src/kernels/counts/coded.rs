@@ -6,7 +6,7 @@ use super::{LOCAL_COUNTERS, Tables, rows_per_task};
 use crate::input::features::{Block, Coding};
 use crate::input::{Cell, Partition};
 use crate::kernels::flags::within;
-use crate::memory::{filled, reserved};
+use crate::memory::{reserved, zeroed};
 use crate::runtime::blocks;
 use crate::{Result, Runtime, with_view};
 
@@ -34,7 +34,7 @@ pub(super) fn count(
     }
     rt.for_work(cells / 2).for_each(tasks.into_iter(), |(piece, coding, counters, rows)| {
         let columns = piece.cells.columns();
-        let mut tally = filled(counters, 0)?;
+        let mut tally = zeroed(counters)?;
         for run in within(rows, RUN_ROWS) {
             rt.check()?;
             let (cells, codes) = (piece.cells.section(run.clone(), 0..columns), &codes[run]);

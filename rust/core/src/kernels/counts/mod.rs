@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crate::input::Partition;
 use crate::input::features::{Features, Storage};
-use crate::memory::filled;
+use crate::memory::zeroed;
 use crate::{Result, Runtime};
 
 /// The most counters that a task keeps for itself, unless its narrowest piece needs more.
@@ -36,7 +36,7 @@ pub fn count(features: &Features, partition: &Partition, rt: &Runtime) -> Result
     }
     let present = match tables.present.into_counts() {
         Some(present) => present,
-        None => filled(partition.clusters().saturating_mul(features.count), 0)?,
+        None => zeroed(partition.clusters().saturating_mul(features.count))?,
     };
     let missing = tables.missing.into_counts().filter(|counts| counts.iter().any(|&n| n > 0));
     Ok(Counts { present, missing })
@@ -66,8 +66,11 @@ impl Table {
         let counts = match &mut *guard {
             _ if part.is_empty() => return Ok(()),
             Some(counts) => counts,
-            None if part.len() == size => return Ok(drop(guard.replace(part))),
-            None => guard.insert(filled(size, 0)?),
+            None if part.len() == size => {
+                *guard = Some(part);
+                return Ok(());
+            }
+            None => guard.insert(zeroed(size)?),
         };
         let rows = part.chunks_exact(part.len() / self.clusters);
         for (totals, row) in counts.chunks_exact_mut(self.width).zip(rows) {

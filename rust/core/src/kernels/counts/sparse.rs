@@ -3,7 +3,7 @@
 use super::Tables;
 use crate::input::{Csr, NOISE, Partition};
 use crate::kernels::flags::{Mark, scan_sparse};
-use crate::memory::filled;
+use crate::memory::zeroed;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
@@ -21,7 +21,7 @@ pub(super) fn count(
     let tasks = blocks(cells.rows(), cells.rows().div_ceil(tasks).max(1));
     rt.for_work(stored).for_each(tasks, |lines| {
         let pass = |mark| -> Result<_> {
-            let mut tally = filled(counters, 0u32)?;
+            let mut tally = zeroed::<u32>(counters)?;
             let visit = |line: usize, places: &[u32], flags: &[u8]| {
                 let cells = places.iter().map(|&place| place as usize).zip(flags);
                 if transposed {

@@ -14,7 +14,7 @@ use super::planes::Rows;
 use crate::input::Partition;
 use crate::input::features::{Features, Storage};
 use crate::kernels::flags::{Panel, within};
-use crate::memory::filled;
+use crate::memory::{filled, zeroed};
 use crate::{Result, Runtime};
 
 const SEGMENT_WORDS: usize = 256;
@@ -76,7 +76,7 @@ impl Bitsets {
         if planes == 0 || plane_words == 0 {
             return Ok(bitsets);
         }
-        let mut words = filled(planes.saturating_mul(plane_words), 0)?;
+        let mut words = zeroed(planes.saturating_mul(plane_words))?;
         let rt = &rt.for_work(words.len() * 8);
         let rows = Rows {
             clusters: partition.codes(),

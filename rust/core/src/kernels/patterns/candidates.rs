@@ -6,12 +6,12 @@ use foldhash::HashMap;
 
 use super::{Itemsets, cluster_bit};
 use crate::input::Matrix;
-use crate::memory::{ensure_room, filled};
+use crate::memory::{ensure_room, zeroed};
 use crate::{Result, Runtime};
 
 /// For each column of `counts`, the mask of the clusters in which it is frequent.
 pub fn frequent_in(counts: Matrix, sizes: &[i64], min_support: f64) -> Result<Vec<u64>> {
-    let mut masks = filled(counts.columns(), 0)?;
+    let mut masks = zeroed(counts.columns())?;
     let mut buffer = Vec::new();
     for (cluster, &size) in sizes.iter().enumerate() {
         let counts = counts.read_rows(cluster..cluster + 1, &mut buffer);

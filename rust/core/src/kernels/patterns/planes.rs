@@ -7,7 +7,7 @@ use super::Item;
 use crate::input::features::{Block, Coding};
 use crate::input::{Cell, Csr};
 use crate::kernels::flags::{Mark, Panel, Tile, scan_sparse};
-use crate::memory::filled;
+use crate::memory::{filled, zeroed};
 use crate::{Result, Runtime, with_view};
 
 pub(super) struct Rows<'a> {
@@ -53,7 +53,7 @@ impl Rows<'_> {
                 rt.check()?;
                 let run: Vec<_> = run.iter().zip(&mut bits).collect();
                 let Some((column, coding)) = column_of(run[0].0) else { continue };
-                let mut words = filled(coding.width + 1, 0u64)?;
+                let mut words = zeroed::<u64>(coding.width + 1)?;
                 for (&[first, last], bit) in run {
                     let places = words[..coding.width].iter_mut().skip(first as usize - column.first_feature);
                     places.take(last.saturating_sub(first) as usize + 1).for_each(|word| *word |= 1 << bit);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{Simd, SimdBase, SimdInt, dispatch, u64x8};
 
 use super::{Bitsets, Itemsets, cluster_bit};
-use crate::memory::filled;
+use crate::memory::zeroed;
 use crate::{Result, Runtime};
 
 const ITEMSETS_PER_TASK: usize = 2048;
@@ -15,7 +15,7 @@ impl Bitsets {
     /// for an itemset whose mask rules it out.
     pub fn count(&self, itemsets: Itemsets, numbers: &[usize], rt: &Runtime) -> Result<Vec<u32>> {
         let total = itemsets.masks.len();
-        let mut counts = filled(self.clusters().saturating_mul(total), 0)?;
+        let mut counts = zeroed(self.clusters().saturating_mul(total))?;
         let tasks = counts.chunks_mut(total.max(1)).enumerate().flat_map(|(cluster, counts)| {
             let firsts = (0..).step_by(ITEMSETS_PER_TASK);
             counts.chunks_mut(ITEMSETS_PER_TASK).zip(firsts).map(move |task| (cluster, task))

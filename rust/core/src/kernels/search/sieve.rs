@@ -10,7 +10,7 @@
 use super::Tree;
 use crate::input::Scale;
 use crate::input::points::largest_magnitude;
-use crate::memory::filled;
+use crate::memory::zeroed;
 use crate::{Result, Runtime};
 
 const UNIT_ROUNDOFF: f64 = f32::EPSILON as f64 / 2.0;
@@ -50,7 +50,7 @@ impl Sieve {
         let scale = Scale::to_exponent(largest_magnitude(&offsets), TOP_EXPONENT);
 
         let narrow = |cells: &[f64]| -> Result<Vec<f32>> {
-            let mut out = filled(cells.len(), 0.0)?;
+            let mut out = zeroed(cells.len())?;
             let tasks = cells.chunks(256 * dims).zip(out.chunks_mut(256 * dims));
             rt.for_work(cells.len()).for_each(tasks, |(cells, out)| {
                 for (row, out) in cells.chunks_exact(dims).zip(out.chunks_exact_mut(dims)) {

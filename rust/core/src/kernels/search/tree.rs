@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::build::build;
 use super::sieve::Sieve;
 use crate::input::Points;
-use crate::memory::filled;
+use crate::memory::zeroed;
 use crate::{Error, Result, Runtime};
 
 /// Points in a leaf of narrow data: one `f64x8`.
@@ -65,7 +65,7 @@ impl Tree {
 
     /// The position of each id.
     pub fn positions(&self) -> Result<Vec<u32>> {
-        let mut positions = filled(self.ids.len(), 0)?;
+        let mut positions = zeroed(self.ids.len())?;
         self.ids.iter().zip(0..).for_each(|(&id, position)| positions[id as usize] = position);
         Ok(positions)
     }

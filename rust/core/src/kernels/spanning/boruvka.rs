@@ -2,7 +2,7 @@
 
 use super::{DisjointSets, Edge};
 use crate::kernels::search::{Bounds, Link, Tree, find_outsiders};
-use crate::memory::{ensure_room, filled, reserved};
+use crate::memory::{filled, reserved};
 use crate::{Result, Runtime};
 
 /// The one minimum spanning tree that results when equal edges are ordered by the lower and then
@@ -34,7 +34,6 @@ impl<'a> Forest<'a> {
     pub fn new(tree: &'a Tree, floors: Option<&'a [f64]>, components: Vec<u32>) -> Result<Self> {
         let count = components.last().map_or(0, |&last| last as usize + 1);
         let links = filled(components.len(), Link::UNSEARCHED)?;
-        ensure_room::<[u32; 10]>(count)?;
         Ok(Self { tree, floors, components, count, links, bounds: Bounds::new(count)? })
     }
 

@@ -6,7 +6,7 @@ use super::DisjointSets;
 use super::boruvka::Forest;
 use crate::kernels::distance::squared_distance;
 use crate::kernels::search::{Link, Tree, find_outsiders};
-use crate::memory::{ensure_room, reserved};
+use crate::memory::reserved;
 use crate::{Result, Runtime};
 
 /// One point in this many is tried for the first known edge.
@@ -40,7 +40,6 @@ pub(super) fn longest_edge(tree: &Tree, rt: &Runtime) -> Result<f64> {
 
 /// The longest nearest-neighbour distance among the points farthest from those beside them.
 fn longest_of_lonely_points(tree: &Tree, steps: &[f64], rt: &Runtime) -> Result<f64> {
-    ensure_room::<[Link; 2]>(steps.len())?;
     let step = |place: usize| steps.get(place).copied().unwrap_or(f64::INFINITY);
     let loneliness = |position: usize| step(position.wrapping_sub(1)).min(step(position));
     let mut ranked: Vec<u64> =

@@ -14,9 +14,10 @@ use super::sieve::Sieve;
 use super::tree::{ID_BITS, WIDE_LEAF};
 use super::walk::Walker;
 use super::{Tree, resolved};
+use crate::input::space::SEARCH_BYTES_PER_ROW;
 use crate::kernels::distance::squared_distance;
 use crate::kernels::rowwise::squared_length;
-use crate::memory::filled;
+use crate::memory::{ensure_room, filled, zeroed};
 use crate::{Result, Runtime};
 
 const ID_MASK: u64 = (1 << ID_BITS) - 1;
@@ -57,7 +58,8 @@ impl Neighbours {
 
     /// Points and neighbours are positions in `tree`, which must hold more than `k` distinct points.
     pub fn search(tree: &Tree, k: usize, rt: &Runtime) -> Result<Self> {
-        let mut lists = filled(tree.ids.len().saturating_mul(k), 0)?;
+        let mut lists = zeroed(tree.ids.len().saturating_mul(k))?;
+        ensure_room::<[u8; SEARCH_BYTES_PER_ROW]>(tree.ids.len())?;
         if k > 0 {
             let search = Search::new(tree, k, rt)?;
             let tasks = (0..).step_by(search.task_size).zip(lists.chunks_mut(search.task_size * k));
@@ -79,7 +81,7 @@ impl Neighbours {
         let mut summaries = filled(tree.ids.len(), T::default())?;
         let tasks = (0..).step_by(search.task_size).zip(summaries.chunks_mut(search.task_size));
         search.rt.fold(tasks, Default::default, |shortlists, (first, summaries)| {
-            let mut lists = filled(summaries.len() * k, 0)?;
+            let mut lists = zeroed(summaries.len() * k)?;
             search.write_lists(first, shortlists, &mut lists)?;
             for ((out, list), position) in
                 summaries.iter_mut().zip(lists.chunks_exact(k)).zip(first..)

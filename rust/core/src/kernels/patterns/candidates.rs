@@ -45,7 +45,7 @@ pub fn next_candidates(
             end = place;
         }
     }
-    let mut mask_of = filled(ends.iter().map(|end| end.0 as usize + 1).max().unwrap_or(0), 0)?;
+    let mut mask_of = zeroed(ends.iter().map(|end| end.0 as usize + 1).max().unwrap_or(0))?;
     let (mut items, mut masks) = (Vec::new(), Vec::new());
     let (mut endings, mut subset) = (Vec::new(), Vec::new());
     for place in 0..count {

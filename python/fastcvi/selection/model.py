@@ -84,7 +84,9 @@ class Model:
 
     def fit(self, sums: Terms) -> float:
         """The log-probability of the labels and of the rows given them."""
-        return self.label_fit(sums) + self.number_fit(sums)[0] + float(self.category_fits(sums).sum())
+        return (
+            self.label_fit(sums) + self.number_fit(sums)[0] + float(self.category_fits(sums).sum())
+        )
 
     def joining_costs(self, sums: Terms, first: Indices, second: Indices) -> Floats:
         """Roughly what `fit` loses by joining each cluster of `first` with that of `second`."""

@@ -127,10 +127,7 @@ class Ranking:
             if self.sound[at] and not isinstance(score, ValueError):
                 candidate = self.candidates[at]
                 curves.setdefault(candidate.method, {1: start})[candidate.k] = score
-        return {
-            method: index.pick(curve, curve.values()) or 0
-            for method, curve in curves.items()
-        }
+        return {method: index.pick(curve, curve.values()) or 0 for method, curve in curves.items()}
 
     def _add(
         self,

@@ -93,19 +93,14 @@ impl Landscape {
     }
 }
 
-/// Noise is named less than twice, or has a radius above the [`noise_limit`].
+/// Noise is named less than twice, or has a radius more than two deviations above the mean.
 fn find_noise(times_named: &[u32], squared_radii: &[f64]) -> Vec<bool> {
     let radii: Vec<f64> = squared_radii.iter().map(|squared| squared.sqrt()).collect();
-    let limit = noise_limit(&radii);
-    radii.iter().zip(times_named).map(|(&radius, &named)| (named < 2) | (radius > limit)).collect()
-}
-
-/// Two deviations above the mean.
-pub(super) fn noise_limit(radii: &[f64]) -> f64 {
     let count = radii.len() as f64;
     let mean = radii.iter().sum::<f64>() / count;
     let variance = radii.iter().map(|radius| (radius - mean).powi(2)).sum::<f64>() / (count - 1.0);
-    (mean + 2.0 * variance.sqrt()) * (1.0 + TOLERANCE)
+    let limit = (mean + 2.0 * variance.sqrt()) * (1.0 + TOLERANCE);
+    radii.iter().zip(times_named).map(|(&radius, &named)| (named < 2) | (radius > limit)).collect()
 }
 
 struct Drift<'a> {

@@ -7,6 +7,7 @@ from functools import partial as bind
 from functools import reduce
 from itertools import pairwise
 from typing import Any, TypeVar
+from uuid import uuid4
 
 import dask.array as da
 import numpy as np
@@ -16,6 +17,7 @@ from numpy.typing import NDArray
 from .._input.arrays import check_shape, is_dask, is_instance, is_masked, is_sparse
 from .._input.labels import wrong_length
 from .._input.tables import take_rows
+from .fusion import flattened, fused
 
 T = TypeVar("T")
 
@@ -47,10 +49,10 @@ class Chunks:
 
     def reduce(self, partial: Callable[[Any, Any], T], merge: Callable[[T, T], T]) -> T:
         """Merges `partial(rows, labels)` over the chunks, in their order."""
-        result: T = _tree(self._tasks(partial), merge).compute()
+        result: T = self._merged(partial, merge)
         if result is _Gap.MISALIGNED:
             self._align()
-            result = _tree(self._tasks(partial), merge).compute()
+            result = self._merged(partial, merge)
         if result is _Gap.MISALIGNED:
             raise ValueError("the chunks of X or labels are not of the lengths that they state")
         if result is _Gap.EMPTY:
@@ -105,11 +107,20 @@ class Chunks:
         rows, labels = compute(*taken)
         return _join(*rows), _join(*labels)
 
+    def _merged(self, partial: Callable[[Any, Any], T], merge: Callable[[T, T], T]) -> Any:
+        tasks = self._tasks(partial)
+        return fused(_tree(tasks, merge), tasks).compute()
+
     def _tasks(self, work: Callable[[Any, Any], Any]) -> list[Any]:
         # One task holds `work` and what it has captured, so that it travels once.
         shared = delayed(_Opaque(work), traverse=False)
         chunks = enumerate(zip(self._rows, self._label_parts, strict=True))
-        return [delayed(_run)(shared, number, *chunk) for number, chunk in chunks]
+        # Tasks of one name are spread over the workers, not sent to the one that has `shared`.
+        name = f"fastcvi-{uuid4().hex}"
+        return [
+            delayed(_run)(shared, number, *chunk, dask_key_name=(name, number))
+            for number, chunk in chunks
+        ]
 
     def _as_array(self, pieces: list[list[Any]]) -> Any:
         lengths: Sequence[float] = _known_lengths(self._X) or [np.nan] * len(pieces)
@@ -126,6 +137,10 @@ class Chunks:
         theirs = np.cumsum([0, *_lengths(self._labels, parts)])
         if ours[-1] != theirs[-1]:
             raise wrong_length(int(ours[-1]), int(theirs[-1]))
+        if np.array_equal(ours, theirs):
+            # Each needless task would cost a round trip to the scheduler.
+            self._label_parts = parts
+            return
         cut = delayed(take_rows) if is_dask(self._labels) else _cut_now
         self._label_parts = []
         for start, stop in pairwise(ours.tolist()):
@@ -154,7 +169,7 @@ def _parts(collection: Any) -> list[Any]:
     if collection.ndim == 2 and collection.numblocks[1] > 1:
         collection = collection.rechunk({1: -1})
     # Unfused, so that X and labels with a common source compute it once.
-    return list(collection.to_delayed(optimize_graph=False).ravel())
+    return flattened(list(collection.to_delayed(optimize_graph=False).ravel()))
 
 
 def _known_lengths(collection: Any) -> Sequence[int] | None:

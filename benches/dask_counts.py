@@ -79,9 +79,8 @@ def main():
         )
         for workers in (1, 2)
     }
-    print(
-        "| Chunks | Workers | Time | Plain loop | Ratio | Peak of a worker |\n|---|---|---|---|---|---|"
-    )
+    print("| Chunks | Workers | Time | Plain loop | Ratio | Peak of a worker |")
+    print("|---" * 6 + "|")
     for name, make in makers.items():
         expected = fastcvi.sledge_score(*map(np.concatenate, zip(make(0), make(1), strict=True)))
         looped, scores = looped_seconds(make) * n_chunks, set()
@@ -92,10 +91,8 @@ def main():
                 scores.add(fastcvi.sledge_score(*on_dask(make, n_chunks)))
                 seconds = time.perf_counter() - start
                 peak = max(client.run(peak_megabytes).values())
-            print(
-                f"| {name} | {workers} | {seconds:.1f} s | {looped:.1f} s | {seconds / looped:.2f} | {peak:.0f} MB |",
-                flush=True,
-            )
+            times = f"{seconds:.1f} s | {looped:.1f} s | {seconds / looped:.2f}"
+            print(f"| {name} | {workers} | {times} | {peak:.0f} MB |", flush=True)
         assert len(scores) == 1
     for cluster in clusters.values():
         cluster.close()

@@ -5,6 +5,7 @@ from typing import Any
 
 from .. import _core
 from .._input import Labels, is_cosine, read_points
+from .._input.features import read_features
 from ..indices.cvnn import cvnn_scores
 from ..indices.dcvi import dcvi_score, density_cores
 from ..indices.silhouette.routes import mean_coefficient, silhouettes
@@ -32,11 +33,10 @@ def on_points(score: Callable[..., float], euclidean: str = "euclidean") -> Scor
     return score_many
 
 
-def on_features(score: Callable[..., float]) -> ScoreMany:
+def on_features(score: Callable[..., float], **reading: bool) -> ScoreMany:
     def score_many(task: Task, labelings: Sequence[Labels]) -> list[float]:
-        return _each(
-            score, task.data.table, labelings, categorical=task.categorical, n_jobs=task.n_jobs
-        )
+        features = read_features(task.data.table, task.categorical, task.n_jobs, **reading)
+        return _each(score, features, labelings, n_jobs=task.n_jobs)
 
     return score_many
 

@@ -7,6 +7,7 @@ if find_spec("matplotlib") is None:
 
 from .cores import plot_cores
 from .descriptors import plot_descriptors
+from .scores import plot_scores
 from .silhouettes import plot_silhouette
 
-__all__ = ["plot_cores", "plot_descriptors", "plot_silhouette"]
+__all__ = ["plot_cores", "plot_descriptors", "plot_scores", "plot_silhouette"]

@@ -1,15 +1,180 @@
 """The commands and their options."""
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
 import click
 
 from .. import __version__
 from .generate import generate
 
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+_COUNT = click.IntRange(min=1)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _repeatable(name: str, metavar: str, text: str) -> Decorator:
+    return click.option(name, multiple=True, metavar=metavar, help=f"{text} Repeatable.")
+
+
+def _one_character(context: click.Context, option: click.Parameter, text: str | None) -> str | None:
+    text = "\t" if text in ("tab", r"\t") else text
+    if text is not None and (len(text.encode()) != 1 or text in '"\r\n'):
+        raise click.BadParameter("give one ASCII character, or 'tab'")
+    return text
+
+
+_file_options = _together(
+    click.argument("file"),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object in place of text."),
+    click.option(
+        "--jobs", type=_COUNT, metavar="N", help="Threads; by default, one for each core."
+    ),
+    _repeatable("--columns", "A,B", "Use only these columns."),
+    _repeatable("--ignore", "A,B", "Leave out these columns."),
+    _repeatable("--categorical", "A,B", "Read the numbers in these columns as categories."),
+    _repeatable("--missing", "TEXT", "Another way in which the file says 'no value'."),
+    click.option(
+        "--header-row",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="The row of column names, or 0 for none; found by default.",
+    ),
+    click.option(
+        "--delimiter",
+        callback=_one_character,
+        metavar="CHAR",
+        help="Found by default among comma, semicolon, tab and bar.",
+    ),
+    click.option(
+        "--decimal", type=click.Choice([".", ","]), help="The decimal mark; found by default."
+    ),
+    click.option(
+        "--encoding",
+        default="utf-8",
+        metavar="NAME",
+        help="Such as cp1252 or utf-16; UTF-8 by default.",
+    ),
+    click.option("--sheet", metavar="NAME", help="The worksheet; the largest by default."),
+)
+_scoring_options = _together(
+    _repeatable("--index", "NAME", "Judge by this index, such as silhouette, sledge or dcvi."),
+    click.option(
+        "--metric", metavar="NAME", help="The distance; chosen by default to suit the columns."
+    ),
+    click.option(
+        "--scale/--no-scale",
+        default=None,
+        help="Standardise the number columns, or leave them; decided by default from the data.",
+    ),
+)
+_top_option = click.option(
+    "--top", type=_COUNT, default=5, metavar="N", help="Descriptors for each cluster; 5 by default."
+)
+_noise_option = click.option(
+    "--noise-label",
+    default="-1",
+    metavar="LABEL",
+    help="Leave out the rows with this label; -1 by default, '' for none.",
+)
+
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="fastcvi")
 def commands() -> None:
-    """How many clusters a table has, how good they are, and what each one means."""
+    """How many clusters a table has, how good they are, and what each one means.
+
+    FILE is CSV, TSV, Parquet or xlsx, or - for standard input.
+    """
+
+
+@commands.command()
+@click.option(
+    "--output",
+    "-o",
+    type=Path,
+    metavar="FILE",
+    help="Write the rows with their cluster, as .csv, .tsv, .parquet or .xlsx.",
+)
+@click.option("--report", type=Path, metavar="FILE", help="Write a self-contained HTML page.")
+@click.option(
+    "--min-k",
+    type=click.IntRange(min=2),
+    default=2,
+    metavar="K",
+    help="The fewest clusters to try; 2 by default.",
+)
+@click.option(
+    "--max-k",
+    type=click.IntRange(min=2),
+    default=10,
+    metavar="K",
+    help="The most clusters to try; 10 by default.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    default=0,
+    metavar="N",
+    help="For all that is random; 0 by default.",
+)
+@_scoring_options
+@_top_option
+@_file_options
+def select(**options: Any) -> None:
+    """Find the number of clusters, and describe each."""
+    from .analyses import run_select
+
+    run_select(**options)
+
+
+@commands.command()
+@click.option(
+    "--labels",
+    multiple=True,
+    required=True,
+    metavar="COLUMN",
+    help="A column that holds a clustering. Repeat it to compare several.",
+)
+@_noise_option
+@_scoring_options
+@_file_options
+def score(**options: Any) -> None:
+    """Score or compare clusterings that the table holds."""
+    from .analyses import run_score
+
+    run_score(**options)
+
+
+@commands.command()
+@click.option(
+    "--labels", required=True, metavar="COLUMN", help="The column that holds the clustering."
+)
+@_noise_option
+@_top_option
+@click.option(
+    "--max-len",
+    type=_COUNT,
+    default=3,
+    metavar="N",
+    help="Conditions in one descriptor; 3 by default.",
+)
+@_file_options
+def describe(**options: Any) -> None:
+    """Say what sets each cluster apart."""
+    from .analyses import run_describe
+
+    run_describe(**options)
 
 
 commands.add_command(generate)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from .formats import Cells, as_text, read_cells
@@ -20,10 +21,20 @@ class Table:
     """Every column as it was saved, for the rows that are analysed."""
     features: pd.DataFrame
     labels: dict[str, Any]
+    decimal_mark: str
 
     @property
     def notes(self) -> list[str]:
         return self.cells.notes
+
+    def typed_columns(self) -> list[Any]:
+        """The saved columns, with those that spell out numbers as numbers."""
+        typed = list(self.cells.columns)
+        for place, column in enumerate(typed):
+            numbers = None if is_number_type(column) else as_numbers(column, self.decimal_mark, ())
+            if numbers and not numbers.unreadable.any():
+                typed[place] = pa.array(_narrowed(numbers.values), from_pandas=True)
+        return typed
 
 
 def read_table(
@@ -87,7 +98,7 @@ def read_table(
                 f"({unlabelled.size:,} in all); give such rows a label, or -1 to leave them out"
             )
     frame = pd.DataFrame({name: values[name] for name in features})
-    return Table(cells, frame, {name: values[name] for name in labels})
+    return Table(cells, frame, {name: values[name] for name in labels}, mark)
 
 
 def unique_names(names: Sequence[str]) -> list[str]:

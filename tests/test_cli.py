@@ -1,0 +1,222 @@
+"""The `fastcvi` command, from its arguments to what it prints and saves."""
+
+import io
+import json
+import subprocess
+import sys
+from base64 import b64decode
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.metrics import adjusted_rand_score
+
+import fastcvi
+from fastcvi.cli import main, writing
+
+GROUP = np.arange(120) % 3
+MARKUP, FORMULA, ESCAPE = "<script>alert(1)</script>", "=1+1", "\x1b[2J$a \\b$ 東京"
+
+
+def survey():
+    random = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "id": [f"{row:04}" for row in range(120)],
+            "age": 25 + 15 * GROUP + random.integers(-3, 4, 120),
+            "balance": (GROUP - 1 + random.normal(0, 0.1, 120)).round(3),
+            "@<b>town": np.array([MARKUP, FORMULA, ESCAPE])[GROUP],
+            "truth": np.array(["north", "south", "west"])[GROUP],
+            "guess": random.integers(-1, 3, 120),
+        }
+    )
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder that holds survey.csv, and returns what it printed."""
+    monkeypatch.chdir(tmp_path)
+    survey().to_csv("survey.csv", index=False)
+
+    def run(line):
+        main(line.split())
+        return capsys.readouterr().out
+
+    return run
+
+
+SELECT = "select survey.csv --ignore truth,guess --max-k 4"
+
+
+def test_select_finds_the_groups_and_leaves_out_the_id(run):
+    result = json.loads(run(f"{SELECT} --json"))
+    assert (result["best_k"], result["has_structure"], result["rows"]) == (3, True, 120)
+    assert list(result["left_out"]) == ["id"]
+    assert [cluster["size"] for cluster in result["clusters"]] == [40, 40, 40]
+
+
+def test_text_starts_with_the_verdict_and_cannot_drive_the_terminal(run):
+    text = run(f"{SELECT} --top 9")
+    assert "3 clusters" in text.splitlines()[0]
+    assert "\x1b" not in text
+    assert "\\x1b[2J" in text
+
+
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "parquet", "xlsx"])
+def test_output_holds_every_row_and_column_as_saved(run, suffix):
+    run(f"{SELECT} --index silhouette --output out.{suffix}")
+    expected = survey()
+    if suffix == "parquet":
+        saved = pd.read_parquet("out.parquet")
+    elif suffix == "xlsx":
+        saved = pd.read_excel("out.xlsx", engine="calamine", dtype={"id": str})
+    else:
+        saved = pd.read_csv(
+            f"out.{suffix}", sep="," if suffix == "csv" else "\t", dtype={"id": str}
+        )
+        expected = expected.replace(FORMULA, f"'{FORMULA}").rename(
+            columns={"@<b>town": "'@<b>town"}
+        )
+    assert adjusted_rand_score(saved.pop("cluster"), GROUP) == 1
+    pd.testing.assert_frame_equal(saved, expected)
+
+
+def test_output_keeps_semicolons_and_an_earlier_cluster_column(run, tmp_path):
+    table = survey()[["age", "balance", "truth"]].rename(columns={"truth": "cluster"})
+    table.to_csv("eu.csv", sep=";", decimal=",", index=False)
+    run("select eu.csv --index silhouette --max-k 3 --output out.csv")
+    before, after = ((tmp_path / name).read_text().splitlines() for name in ("eu.csv", "out.csv"))
+    assert [line.rpartition(";")[0] for line in after] == before
+    assert after[0].endswith(";cluster;cluster (2)")
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_report_is_self_contained_and_shows_markup_as_text(run, tmp_path):
+    run(f"{SELECT} --top 9 --report out.html")
+    page = Page((tmp_path / "out.html").read_text(encoding="utf-8"))
+    assert not {"script", "b", "link"} & set(page.tags)
+    assert page.tags.index("h1") < page.tags.index("img")
+    assert "3 clusters" in page.text
+    assert MARKUP in page.text
+    pictures = [b64decode(link.removeprefix("data:image/svg+xml;base64,")) for link in page.links]
+    words = ["".join(ElementTree.fromstring(picture).itertext()) for picture in pictures]
+    assert len(words) == 3
+    assert any(MARKUP in text and "東京" in text for text in words)
+
+
+def test_score_ranks_the_columns_and_gives_the_library_value(run):
+    line = "score survey.csv --labels guess --labels truth --columns age,balance --json"
+    result = json.loads(run(f"{line} --index silhouette --no-scale"))
+    best, other = result["candidates"]
+    assert (result["best"], other["k"]) == ("truth", 3)
+    points = survey()[["age", "balance"]]
+    assert best["silhouette"] == pytest.approx(fastcvi.silhouette_score(points, GROUP))
+    assert "truth" in run("score survey.csv --labels truth")
+
+
+@pytest.mark.parametrize(
+    ("options", "clusters"),
+    [
+        ("--labels truth", ["north", "south", "west"]),
+        ("--labels truth --noise-label west", ["north", "south"]),
+        ("--labels guess", [0, 1, 2]),
+        ("--labels guess --noise-label=", [-1, 0, 1, 2]),
+    ],
+)
+def test_describe_uses_the_files_own_labels(run, options, clusters):
+    result = json.loads(run(f"describe survey.csv {options} --json"))
+    assert [cluster["cluster"] for cluster in result["clusters"]] == clusters
+    assert "id" in result["left_out"]
+
+
+def test_generate_gives_the_library_tables(run):
+    made = pd.read_csv(io.StringIO(run("generate --rows 11 --columns 6 --seed 4")))
+    assert_array_equal(made, np.c_[fastcvi.catbird(6, [4] * 3, [4, 4, 3], random_state=4)])
+    run("generate canard --size 5 --size 2 --categories 300 --no-labels -o made.parquet")
+    expected = fastcvi.canard(30, 300, [5, 2], random_state=0)[0]
+    assert_array_equal(pd.read_parquet("made.parquet"), expected)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("select nowhere.csv", "nowhere.csv: No such file"),
+        ("select survey.csv --output ./survey.csv", "is the input"),
+        ("select survey.csv --report survey.csv", "is the input"),
+        ("select survey.csv --output a.csv --report a.csv", "the same file"),
+        ("select survey.csv --output no/a.csv", "no folder"),
+        ("select survey.csv --output a.txt", "must end in"),
+        ("select survey.csv --min-k 5 --max-k 3", "--min-k"),
+        ("select survey.csv --index best", "'best'"),
+        ("select survey.csv --columns id", "id"),
+        ("select survey.csv --delimiter ;;", "one ASCII character"),
+        ("score survey.csv", "--labels"),
+        ("describe survey.csv --labels trth", "did you mean 'truth'"),
+        ("generate --rows 2", "cannot fill"),
+        ("cluster", "No such command"),
+    ],
+)
+def test_an_error_is_one_line_and_changes_no_file(run, capsys, tmp_path, line, message):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    with pytest.raises(SystemExit, match=r"^[12]$"):
+        run(line)
+    out, error = capsys.readouterr()
+    assert (out, error.count("\n")) == ("", 1)
+    assert message in error
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_failure_while_writing_keeps_the_old_file(run, tmp_path, monkeypatch):
+    def fill_the_disk(table, file, *_):
+        file.write(b"half")
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(writing, "write_table", fill_the_disk)
+    before = (tmp_path / "survey.csv").read_bytes()
+    with pytest.raises(SystemExit):
+        run("generate -o survey.csv")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def python(*arguments, **options):
+    return subprocess.run([sys.executable, *arguments], capture_output=True, **options)
+
+
+def test_standard_input_is_read_and_never_overwritten(run):
+    with open("survey.csv", "rb") as file:
+        done = python("-m", "fastcvi", "describe", "-", "--labels", "truth", stdin=file)
+    assert b"north" in done.stdout
+    with open("survey.csv", "rb") as file, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "stdin", file)
+        with pytest.raises(SystemExit):
+            run("select - -o survey.csv")
+
+
+def test_help_loads_nothing_heavy():
+    done = python("-X", "importtime", "-m", "fastcvi", "select", "--help", text=True)
+    assert "--report" in done.stdout
+    assert not any(name in done.stderr for name in ("pandas", "pyarrow", "sklearn", "matplotlib"))
+
+
+def test_without_the_extra_one_line_says_what_to_install(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    with pytest.raises(SystemExit):
+        main([])
+    assert capsys.readouterr().err.endswith('pip install "fastcvi[cli]"\n')

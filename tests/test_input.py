@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from datetime import date
 from decimal import Decimal
 
 import numpy as np
@@ -133,6 +134,8 @@ def test_points_are_not_copied():
         ([[1, "x"], [2, "y"]], "column 1 holds 'x' at row 0"),
         (pd.DataFrame({"a": [1, 2], "city": [3, "Rio"]}), "column 'city' holds 'Rio' at row 1"),
         (pd.DataFrame({"day": pd.date_range("2020", periods=2, tz="UTC")}), "'day' holds dates"),
+        ([[date(2020, 1, 1)], [None]], "0 holds dates"),
+        (pd.DataFrame({"a": pd.Categorical(np.zeros(2, "M8[ns]"))}), "'a' holds dates"),
         (pd.DataFrame({"a": pd.array([1, None])}), "row 1, column 'a'"),
         (pl.DataFrame({"a": [1, 2], "b": [True, None]}), "row 1, column 'b'"),
         (pl.DataFrame({"a": [[1], [2]]}), "single value"),

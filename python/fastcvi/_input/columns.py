@@ -1,5 +1,6 @@
 """One column of any container, as numbers, times or category codes."""
 
+from datetime import date
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, NamedTuple
@@ -102,6 +103,13 @@ def _from_objects(name: Any, values: NDArray[Any]) -> Column:
     if held == "floating":
         floats = np.where(pd.isna(values), np.nan, values).astype(np.float64)
         return Column(name, floats)
+    if held == "date" and all(type(value) is date for value in values[~pd.isna(values)]):
+        return Column(name, pd.to_datetime(values).to_numpy().astype("datetime64[D]"))
+    if (
+        held in ("datetime", "timedelta")
+        and (times := pd.Series(values).infer_objects()).dtype != object
+    ):
+        return _from_pandas(name, times)
     column = _factorize(name, values)
     assert column.categories is not None
     if not all(map(_is_number, column.categories)):

@@ -101,7 +101,10 @@ def _encode_whole_numbers(column: Column, noise_label: object) -> Labels | None:
     if isinstance(noise_label, (int, float)) and abs(noise_label) < 2**63 and noise_label % 1 == 0:
         noise = int(noise_label)
     partition, names = _core.encode_labels(numbers, noise)
-    return Labels(partition, names if dtype.kind == "i" else names.astype(dtype))
+    return Labels(
+        partition,
+        names if dtype.kind == "i" else names.astype(float if dtype.kind == "f" else dtype),
+    )
 
 
 def _encode_categories(column: Column, noise_label: object) -> Labels:

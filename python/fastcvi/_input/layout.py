@@ -77,4 +77,6 @@ def _plain(value: Any) -> Any:
     """A category as a person writes it: 2 and not 2.0, which only a missing cell made it."""
     if isinstance(value, (float, np.floating)) and abs(float(value)) < 2**53 and value % 1 == 0:
         return int(value)
+    if isinstance(value, np.datetime64):
+        return str(np.datetime_as_string(value, "auto")).replace("T", " ")
     return value

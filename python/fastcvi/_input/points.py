@@ -27,7 +27,7 @@ def read_points(X: Any) -> NDArray[Any]:
 
 def _coordinates(column: Column) -> NDArray[Any]:
     name, values, categories = column
-    if column.kind == "time":
+    if (values if categories is None else categories).dtype.kind in "mM":
         raise ValueError(
             f"column {name!r} holds dates or durations, but this index needs numbers; "
             "convert it to a unit that suits the other columns, or leave it out"

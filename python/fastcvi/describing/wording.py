@@ -78,7 +78,8 @@ def _value(number: float, time: str | None) -> str:
         # float32 values are written as they were typed.
         is_short = abs(number) < 1e38 and float(np.float32(number)) == number and number % 1 != 0
         return (str(np.float32(number)) if is_short else repr(float(number))).removesuffix(".0")
-    microseconds = round(number * _SECONDS_A_DAY * 1e3) * 1000
     if time == "m":
-        return str(pd.Timedelta(np.timedelta64(microseconds, "us"))).removesuffix(" 00:00:00")
-    return str(np.datetime_as_string(np.datetime64(microseconds, "us"), "auto")).replace("T", " ")
+        duration = pd.Timedelta(float(f"{number * _SECONDS_A_DAY:.15g}"), "s")
+        return str(duration).removesuffix(" 00:00:00")
+    moment = np.datetime64(round(number * _SECONDS_A_DAY * 1e6), "us")
+    return str(np.datetime_as_string(moment, "auto")).replace("T", " ")

@@ -1,0 +1,1 @@
+"""The DCVI paper's comparison: `python -m benches.dcvi_paper`."""

@@ -1,0 +1,46 @@
+site_name: fastcvi
+site_description: Fast cluster validity indices for Python
+
+theme:
+  name: material
+  font: false
+  features: [content.code.copy]
+
+markdown_extensions:
+  - pymdownx.superfences
+  - pymdownx.highlight
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [python]
+          options:
+            docstring_style: numpy
+            docstring_options: { warnings: false }
+            show_root_heading: true
+            show_source: false
+            heading_level: 3
+
+nav:
+  - index.md
+  - Guide:
+      - selecting.md
+      - describing.md
+      - command-line.md
+      - plots.md
+      - dask.md
+      - migrating.md
+  - Methods:
+      - indices.md
+      - sledge.md
+      - dcvi.md
+      - mstdcvi.md
+      - generators.md
+      - papers.md
+  - Reference:
+      - api.md
+      - input.md
+      - performance.md
+      - development.md

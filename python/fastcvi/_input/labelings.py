@@ -11,20 +11,24 @@ from .labels import read_labels
 from .tables import column_names
 
 
+def name_labelings(labelings: Any) -> list[tuple[Any, Any]]:
+    """Each labeling of a list, a dict, an array's rows or a frame's columns, with its name."""
+    if isinstance(labelings, Mapping) or is_instance(labelings, "pandas", "DataFrame"):
+        named = list(labelings.items())
+    elif is_frame(labelings):
+        named = [(name, labelings[name]) for name in column_names(labelings)]
+    else:
+        named = list(enumerate(labelings))
+    if any(isinstance(labels, (int, float, str, np.generic)) for _, labels in named):
+        raise ValueError("labelings must be a list of label arrays; pass [labels] for just one")
+    return named
+
+
 def read_labelings(
     labelings: Any, n_rows: int | None, noise_label: object, min_clusters: int = 2
 ) -> list[_core.Partition]:
-    """From a list, a dict's values, an array's rows or a data frame's columns."""
-    if isinstance(labelings, Mapping):
-        labelings = labelings.values()
-    elif is_instance(labelings, "pandas", "DataFrame"):
-        labelings = [column for _, column in labelings.items()]
-    elif is_frame(labelings):
-        labelings = [labelings[name] for name in column_names(labelings)]
     partitions: list[_core.Partition] = []
-    for place, labels in enumerate(labelings):
-        if isinstance(labels, (int, float, str, np.generic)):
-            raise ValueError("labelings must be a list of label arrays; pass [labels] for just one")
+    for place, (_, labels) in enumerate(name_labelings(labelings)):
         try:
             partitions.append(read_labels(labels, n_rows, noise_label, min_clusters).partition)
         except ValueError as error:

@@ -9,6 +9,11 @@ def check_choice(name: str, value: object, choices: Collection[str | None]) -> N
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
 
 
+def check_switch(name: str, value: object) -> None:
+    if not (isinstance(value, bool) or value == "auto"):
+        raise ValueError(f"{name} must be True, False or 'auto'; got {value!r}")
+
+
 def check_count(name: str, value: object, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, (int, Integral)) or int(value) < least:
         raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}")

@@ -61,6 +61,12 @@ class Index:
     by_ratio: bool = False
     counts_noise: bool = False
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled by name, as functions are, so that results that hold an index can be saved."""
+        from .entries import get_index
+
+        return get_index, (self.name,)
+
     @property
     def rule(self) -> str:
         """How `pick` chooses k, in words."""

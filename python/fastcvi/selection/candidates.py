@@ -9,20 +9,23 @@ from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 from sklearn.base import clone
-from sklearn.cluster import KMeans
-from sklearn.metrics import euclidean_distances, pairwise_distances_argmin
+from sklearn.cluster import KMeans, kmeans_plusplus
+from sklearn.metrics import euclidean_distances
 
 from .._input import read_labels
 from .evidence import Evidence
 from .mixture import mixtures, refine
 from .progress import Runner
-from .strays import Codes, renumbered
+from .strays import Codes, nearest_rows, renumbered
 
 MAX_LINKED_ROWS = 1000
 """Linkage takes quadratic memory, so other rows join the nearest of this many."""
 
 _SPARE_CLUSTERS = 4
 """The mixtures start from this many more clusters than are asked for, to catch small ones."""
+
+_LEAST_MEAN_SIZE = 3
+"""Smaller clusters have no spread to judge them by."""
 
 _K_PARAMETERS = ("n_clusters", "n_components", "k")
 
@@ -54,7 +57,8 @@ def default_candidates(
     """Labelings of the sample's rows. If `open_ended`, MST-DCVI's k may exceed `ks`."""
     points = evidence.sample.points
     distinct = len(np.unique(points @ np.random.default_rng(0).random(points.shape[1])))
-    possible = [k for k in ks if k <= distinct]
+    most = min(distinct, max(len(points) // _LEAST_MEAN_SIZE, ks[0]))
+    possible = [k for k in ks if k <= most]
     if not possible:
         raise ValueError(
             f"X has only {distinct} different rows, too few for k = {ks[0]}; lower k_range"
@@ -82,16 +86,17 @@ def default_candidates(
 
 
 def _k_means(points: NDArray[Any], k: int, seed: int) -> list[Candidate]:
-    labels = KMeans(k, n_init=1, max_iter=30, random_state=(seed + k) % 2**32).fit_predict(points)
+    # The mixtures go on from here, so a cheap start and a few rounds are enough.
+    first = points[: max(MAX_LINKED_ROWS, 20 * k)]
+    centres, _ = kmeans_plusplus(first, k, random_state=(seed + k) % 2**32)
+    labels = KMeans(k, init=centres, n_init=1, max_iter=20).fit_predict(points)
     return [named("k-means", k, renumbered(labels))]
 
 
 def _linkages(points: NDArray[Any], ks: list[int]) -> list[Candidate]:
     """One tree of each kind serves every k. The rows come in random order."""
-    linked, others = points[:MAX_LINKED_ROWS], points[MAX_LINKED_ROWS:]
-    nearest = np.arange(len(linked))
-    if len(others):
-        nearest = np.append(nearest, pairwise_distances_argmin(others, linked))
+    linked = points[:MAX_LINKED_ROWS]
+    nearest = np.append(np.arange(len(linked)), nearest_rows(linked, points[MAX_LINKED_ROWS:]))
     distances = squareform(euclidean_distances(linked.astype(np.float64)), checks=False)
     return [
         named(method, k, renumbered(fcluster(tree, k, "maxclust")[nearest] - 1))
@@ -122,7 +127,7 @@ class Clusterer:
 
     def __call__(self, X: Any, k: int | None) -> Codes:
         labels = self._estimator(X, k) if self._is_function else self._fit(X, k)
-        return read_labels(labels, X.shape[0], -1, min_clusters=1).partition.codes
+        return read_labels(labels, X.shape[0], -1, min_clusters=0).partition.codes
 
     def _fit(self, X: Any, k: int | None) -> Any:
         model = clone(self._estimator, safe=False)

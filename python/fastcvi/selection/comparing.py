@@ -1,14 +1,10 @@
 """`compare`: which of several clusterings of a table is best."""
 
-from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from .._input import read_labels
-from .._input.arrays import is_frame
 from .._input.features import Categorical
-from .._input.tables import column_names
+from .._input.labelings import name_labelings
 from .candidates import Candidate
 from .criteria import Resampling, default_criteria, read_criteria
 from .encoding import Encoding
@@ -62,25 +58,16 @@ def compare(
             raise ValueError(f"{name!r} clusters the data itself, so it works only in select_k")
     candidates = [
         _read_candidate(name, labels, encoding.n_rows, noise_label)
-        for name, labels in _by_name(labelings).items()
+        for name, labels in name_labelings(labelings)
     ]
+    if not candidates:
+        raise ValueError('labelings is empty; pass one or more clusterings, as {"name": labels}')
     scorer = Scorer(encoding, metric is not None, 0, n_jobs)
     ranking = Ranking(candidates, scorer, indices is not None)
     deciding = ranking.add_all(criteria, {})
     table = ranking.table(list(criteria), deciding).drop(columns="method").sort_values("rank")
     best = table.index[0] if ranking.can_win else None
     return Comparison(table, best, ranking.winners, criteria, encoding, ranking.n_scored, deciding)
-
-
-def _by_name(labelings: Any) -> Mapping[Any, Any]:
-    if is_frame(labelings):
-        labelings = {name: labelings[name] for name in column_names(labelings)}
-    elif isinstance(labelings, (list, tuple)) or getattr(labelings, "ndim", None) == 2:
-        labelings = dict(enumerate(labelings))
-    is_filled = isinstance(labelings, Mapping) and len(labelings) > 0
-    if not is_filled or all(np.isscalar(labels) for labels in labelings.values()):
-        raise ValueError('labelings must hold one or more clusterings, as in {"name": labels}')
-    return dict(labelings)
 
 
 def _read_candidate(name: Any, labels: Any, n_rows: int, noise_label: object) -> Candidate:

@@ -13,6 +13,9 @@ MAX_COMPONENTS = 16
 """More numeric columns than this are reduced to their principal components."""
 
 _ROWS_A_COMPONENT = 5
+_HEAP_SHARE = 0.1
+_HEAP_WIDTH = 2.5
+"""Standard deviations that all rows would fill at the density of a Gaussian's peak."""
 _SKEWED = 1.0
 _POWERS = (1, 1 / 2, 1 / 3, 1 / 10)
 """The last is nearly a logarithm, and takes a zero."""
@@ -29,10 +32,14 @@ class Coordinates:
         self._encoding = encoding
         each_its_own = encoding.units_differ if encoding.scale == "auto" else encoding.scale
         self._unit = encoding.spreads if each_its_own else encoding.spreads.max()
-        numbers = _unrounded(self._standardised(rows), random)
+        given = encoding.numbers_of(rows)
+        is_amount = (given >= 0).all(axis=0)
+        # A heap of zeros, as in money spent, is the low end of its column and not a cluster.
+        zeros = (given == 0).mean(axis=0)
+        self._heap_widths = np.where(is_amount & (zeros > _HEAP_SHARE), _HEAP_WIDTH * zeros, 0)
+        numbers = _unrounded(self._standardised(given, random.random(given.shape)), random)
         self._origins = -encoding.centres / encoding.spreads
         amounts = numbers - self._origins
-        is_amount = (encoding.numbers_of(rows) >= 0).all(axis=0)
         self._powers = np.where(is_amount, _straightening_powers(np.abs(amounts)), 1)
         self._bent = self._powers < 1
         roots = np.abs(amounts[:, self._bent]) ** self._powers[self._bent]
@@ -47,11 +54,13 @@ class Coordinates:
             self.fitted = self.fitted @ self._axes
 
     def of(self, rows: NDArray[np.intp]) -> Floats:
-        return self._placed(self._standardised(rows))
+        return self._placed(self._standardised(self._encoding.numbers_of(rows), 0.5))
 
-    def _standardised(self, rows: NDArray[np.intp]) -> Floats:
+    def _standardised(self, given: NDArray[Any], places_in_heap: Floats | float) -> Floats:
         encoding = self._encoding
-        numbers = (encoding.numbers_of(rows) - encoding.centres) / encoding.spreads
+        numbers = (given - encoding.centres) / encoding.spreads
+        if self._heap_widths.any():
+            numbers += (given == 0) * self._heap_widths * places_in_heap
         return np.asarray(numbers.clip(-_FARTHEST, _FARTHEST))
 
     def _placed(self, numbers: NDArray[Any]) -> Floats:

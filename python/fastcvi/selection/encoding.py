@@ -9,17 +9,15 @@ from numpy.typing import NDArray
 
 from .._input import read_columns
 from .._input.features import Categorical
+from .._input.options import check_switch
 from .._input.tables import as_table, plain_numbers
-from .treatment import Treated, treat_columns
+from .donors import Donors, numbers_with_gaps
+from .treatment import Rows, Treated, treat_columns
 
 SHARED_UNIT_RATIO = 10
 """Columns whose spreads lie within this factor are taken to share a unit."""
 
 _SUMMARY_ROWS = 20_000
-_DONOR_ROWS = 500
-_FILLED_ROWS_AT_ONCE = 4096
-
-Rows = NDArray[np.intp] | slice
 
 
 class Encoding:
@@ -49,8 +47,7 @@ class Encoding:
 
         A user who `names_indices` for 0/1 numbers expects their usual, Euclidean, values.
         """
-        if not (isinstance(scale, bool) or scale == "auto"):
-            raise ValueError(f"scale must be True, False or 'auto'; got {scale!r}")
+        check_switch("scale", scale)
         if metric == "precomputed":
             raise ValueError(
                 "metric='precomputed' is not available here, since the rows themselves are "
@@ -130,50 +127,30 @@ class Encoding:
 
     def numbers_of(self, rows: Rows) -> NDArray[Any]:
         """The numeric columns in their own units. A gap takes the value of a similar row."""
-        numbers = self._numbers_with_gaps(rows)
-        if not any(column.missing for column in self.numeric):
-            return numbers
-        # A mean in every gap would line those rows up, and the line would pass for a cluster.
-        donors = (self._donors - self.centres) / self.spreads
-        incomplete = np.flatnonzero(np.isnan(numbers).any(axis=1))
-        for start in range(0, len(incomplete), _FILLED_ROWS_AT_ONCE):
-            chunk = incomplete[start : start + _FILLED_ROWS_AT_ONCE]
-            known = ~np.isnan(numbers[chunk])
-            scaled = np.where(known, (numbers[chunk] - self.centres) / self.spreads, 0)
-            nearest = (known @ donors.T**2 - 2 * scaled @ donors.T).argmin(axis=1)
-            nearest = np.where(known.any(axis=1), nearest, chunk % len(donors))
-            numbers[chunk] = np.where(known, numbers[chunk], self._donors[nearest])
+        numbers = numbers_with_gaps(self.numeric, rows)
+        if any(column.missing for column in self.numeric):
+            self._donors.fill(
+                numbers, np.arange(self.n_rows)[rows] if isinstance(rows, slice) else rows
+            )
         return numbers
 
-    def _numbers_with_gaps(self, rows: Rows) -> NDArray[Any]:
-        numbers = np.array([column.values[rows] for column in self.numeric]).T
-        return numbers if numbers.dtype == np.float32 else numbers.astype(np.float64, copy=False)
-
     @cached_property
-    def _donors(self) -> NDArray[Any]:
-        """The most complete rows, their own gaps filled with other values of the column."""
-        random = np.random.default_rng(0)
-        rows = self._numbers_with_gaps(random.permutation(self.n_rows)[:_SUMMARY_ROWS])
-        donors = rows[np.argsort(np.isnan(rows).sum(axis=1), kind="stable")[:_DONOR_ROWS]]
-        for values, column in zip(donors.T, self.numeric, strict=True):
-            if (gaps := np.isnan(values)).any():
-                values[gaps] = random.choice(column.values[~np.isnan(column.values)], gaps.sum())
-        return donors
+    def _donors(self) -> Donors:
+        return Donors(self.numeric, self.discrete, self.centres, self.spreads)
 
     def _coordinates(self, column: Treated, rows: Rows) -> NDArray[Any]:
         """The coordinates of a column that is not numeric, one in each row of the result."""
-        codes = column.values[rows][None]
         if column.given is None or (self.has_text and self.is_categorical):
-            return np.asarray(codes == np.arange(column.n_values)[:, None])
+            return column.indicators(rows)
         levels = np.linspace(0, 1, column.n_values) if self._scales else column.given.astype(float)
         gap = levels[column.values[column.values >= 0]].mean() if column.missing else 0
-        return np.asarray(np.append(levels, gap)[codes])
+        return np.asarray(np.append(levels, gap)[column.values[rows]])[None]
 
     def _words(self, column: Treated) -> str:
         if column.kind == "left out":
             return f"left out: {column.note}"
         if column.kind == "number":
-            words, gap = "standardised", "gaps filled from the most similar row"
+            words, gap = "standardised", "gaps filled from similar rows"
         else:
             words, gap = "scaled to 0..1", "a gap is no answer"
         if column.kind == "category" or (self.has_text and self.is_categorical):

@@ -14,8 +14,8 @@ from .strays import Codes, filled, renumbered
 DOUBT_WEIGHT = 0.5
 """A cut through even density gains as much as its labels cost; the doubt at the cut tips it."""
 
-FREE_FORM_PRICE = 0.25
-"""Nats a row. On Gaussian clusters a free-form density beats the Gaussians by a little less."""
+FREE_FORM_PRICE = 0.1
+"""Nats a number. Even on touching Gaussians, a free-form density seems to gain nearly this much."""
 
 _DENSITY_NEIGHBOURS = 3
 
@@ -49,12 +49,12 @@ class Evidence:
         agreement = adjusted_rand_matrix([labels, self.parted], n_jobs=self._n_jobs)[0, 1]
         if agreement <= 0:
             return -np.inf
-        categories = (
-            model.category_fits(model.sums(labels)).sum() - model.category_fits(self._whole)[0]
-        )
-        return float(
-            agreement * self._free_form_saving - FREE_FORM_PRICE + categories / model.n_rows
-        )
+        categories = model.category_fits(model.sums(labels)).sum()
+        categories -= model.category_fits(self._whole)[0]
+        # Each cluster pays for a share and a place, as a Gaussian would.
+        clusters = (labels.max() + 1) * (model.width + 1) * np.log(model.n_rows) / 2
+        numbers = agreement * self._free_form_saving - FREE_FORM_PRICE * model.width
+        return float(numbers + (categories - clusters) / model.n_rows)
 
     @cached_property
     def parted(self) -> Codes:

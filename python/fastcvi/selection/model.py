@@ -12,9 +12,6 @@ Indices = NDArray[np.intp]
 CATEGORY_WEIGHT = 0.68
 """Answers overlap even within a cluster, so taken as independent they overstate their evidence."""
 
-_RIDGE = 1e-8
-"""The least variance of a cluster, as a share of the table's."""
-
 
 class Terms(NamedTuple):
     """Rows, or sums of rows, in the terms that a cluster's log-likelihood is linear in."""
@@ -44,7 +41,8 @@ class Model:
         self._pairs = np.triu_indices(n_numbers)
         self._starts, self._n_values = np.cumsum(n_values) - n_values, n_values
         whole = terms.summed(np.ones((1, self.n_rows)))
-        self._ridge = _RIDGE * self._scatters(whole)[1][0] * np.eye(n_numbers) / self.n_rows
+        # No cluster counts as narrower than the step between evenly spread rows.
+        self._ridge = self._scatters(whole)[1][0] * np.eye(n_numbers) / self.n_rows**3
         # One imagined row for each value of a variable, shared out as in the whole table.
         counts = whole.flags + 0.5
         self._prior = counts * np.repeat(n_values / self._by_variable(counts), n_values, axis=1)
@@ -73,7 +71,9 @@ class Model:
         spread = np.einsum("fcij,cij->f", np.linalg.inv(forms), scatters)
         fits = -(np.linalg.slogdet(forms)[1] @ sizes + spread) / 2
         shapes = np.outer([len(self._pairs[0]), width], [1, len(sizes)]).ravel()
-        fits -= (shapes + means.size) * np.log(self.n_rows) / 2
+        # As in the corrected AIC, means cost more when there are few rows to each.
+        places = means.size * (1 + means.size / self.n_rows)
+        fits -= (shapes + places) * np.log(self.n_rows) / 2
         return float(fits.max()), means, forms[fits.argmax()]
 
     def label_fit(self, sums: Terms) -> float:

@@ -10,9 +10,9 @@ import pandas as pd
 from ..registry import Index
 from .candidates import Candidate
 from .criteria import EVIDENCE, Criterion, Resampling
-from .encoding import Rows
 from .scoring import Score, Scorer
 from .strays import Codes, filled, without_strays
+from .treatment import Rows
 
 Curves = dict[tuple[str, str], pd.DataFrame]
 """A resampling's scores by k, for each (resampling, method)."""
@@ -122,11 +122,13 @@ class Ranking:
         one_cluster = np.zeros_like(next(iter(self._labelings.values())))
         [first] = self._scorer.by_indices([index], [one_cluster], self._rows)[index.name]
         start = np.nan if isinstance(first, ValueError) else first
+        better = max if index.higher_is_better else min
         curves: dict[str, dict[int, float]] = {}
         for at, score in scores.items():
             if self.sound[at] and not isinstance(score, ValueError):
                 candidate = self.candidates[at]
-                curves.setdefault(candidate.method, {1: start})[candidate.k] = score
+                curve = curves.setdefault(candidate.method, {1: start})
+                curve[candidate.k] = better(score, curve.get(candidate.k, score))
         return {method: index.pick(curve, curve.values()) or 0 for method, curve in curves.items()}
 
     def _add(

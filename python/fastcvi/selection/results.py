@@ -129,7 +129,7 @@ class Selection(Comparison):
     def verdict(self) -> str:
         """The outcome in a few sentences."""
         if not self.has_structure:
-            split = f" The best split has k = {self.best_k}, but do not trust it."
+            split = f" The best split has k={self.best_k}, but do not trust it."
             return "No clear clusters: the rows look like one group." + split * (self.best_k > 1)
         method = self.table["method"][self.best]
         sentences = [f"{self.best_k} clusters, found by {method} and chosen {self._ground()}."]
@@ -138,7 +138,7 @@ class Selection(Comparison):
         return " ".join(sentences + self._dissent())
 
     def _favourite(self, name: Any) -> str:
-        return f"k = {self.table['k'][name]}"
+        return f"k={self.table['k'][name]}"
 
     def _digest(self) -> pd.DataFrame:
         """The best candidate for each k."""

@@ -10,6 +10,7 @@ from .coordinates import Coordinates
 from .encoding import Encoding
 from .model import Floats, Terms
 from .strays import few_rows
+from .treatment import Treated
 
 MAX_ROWS = 10_000
 
@@ -33,10 +34,9 @@ class Sample:
     """
 
     def __init__(self, encoding: Encoding, seed: int) -> None:
-        self._encoding = encoding
         random = np.random.default_rng(seed)
         self.rows = _draw_rows(encoding, random)
-        self._variables = _variables(encoding, encoding.codes_of(self.rows))
+        self._variables = _variables(encoding.discrete, self.rows)
         self.n_values = np.array([self._count_values(group) for group in self._variables], np.intp)
         self.is_whole = len(self.rows) == encoding.n_rows
         self.numbers: Floats = np.empty((len(self.rows), 0))
@@ -50,7 +50,11 @@ class Sample:
     @cached_property
     def points(self) -> Floats:
         """Coordinates in which a changed category weighs as much as a spread or two."""
-        return np.hstack([self.numbers, self.flags]) if self.numbers.size else self.flags
+        return (
+            np.hstack([self.numbers, self.flags])
+            if self.numbers.size
+            else np.ascontiguousarray(self.flags)
+        )
 
     def numbers_of(self, rows: NDArray[np.intp]) -> Floats:
         return self._coordinates.of(rows) if self.numbers.size else np.empty((len(rows), 0))
@@ -65,21 +69,18 @@ class Sample:
         kept = reach <= _ISOLATION * reach[neighbours].min(axis=1).clip(np.median(reach))
         self.rows, self.numbers, self.radii = self.rows[kept], self.numbers[kept], radii[kept]
 
-    def _count_values(self, group: list[int]) -> int:
-        return self._encoding.discrete[group[0]].n_values if len(group) == 1 else len(group) + 1
+    def _count_values(self, group: list[Treated]) -> int:
+        return group[0].n_values if len(group) == 1 else len(group) + 1
 
     def _flags(self, rows: NDArray[np.intp]) -> Floats:
-        codes = self._encoding.codes_of(rows)
-        flags = np.empty((self.n_values.sum(), len(rows)), np.float32)
-        for group, end, count in zip(
-            self._variables, self.n_values.cumsum(), self.n_values, strict=True
-        ):
+        parts = [np.empty((0, len(rows)), bool)]
+        for group in self._variables:
             if len(group) == 1:
-                flags[end - count : end] = codes[group[0]] == np.arange(count)[:, None]
+                parts.append(group[0].indicators(rows))
             else:
-                flags[end - count : end - 1] = codes[group] == 1
-                flags[end - 1] = (codes[group] == 0).all(axis=0)
-        return np.ascontiguousarray(flags.T)
+                codes = np.array([column.values[rows] for column in group])
+                parts += [codes == 1, (codes == 0).all(axis=0, keepdims=True)]
+        return np.concatenate(parts, dtype=np.float32).T
 
 
 def _draw_rows(encoding: Encoding, random: np.random.Generator) -> NDArray[np.intp]:
@@ -92,22 +93,21 @@ def _draw_rows(encoding: Encoding, random: np.random.Generator) -> NDArray[np.in
     return random.permutation(order)
 
 
-def _variables(encoding: Encoding, codes: NDArray[np.int8]) -> list[list[int]]:
+def _variables(columns: list[Treated], rows: NDArray[np.intp]) -> list[list[Treated]]:
     """Groups the 0/1 columns that are never 1 together, as one-hot encoding leaves them.
 
     Counted apart, such columns would repeat one answer and so pass for agreement among many.
     """
-    binary = [place for place, column in enumerate(encoding.discrete) if column.kind == "binary"]
-    others = [[place] for place, column in enumerate(encoding.discrete) if column.kind != "binary"]
-    # Column by column from the left, since the columns of one variable usually stand together.
-    groups: list[list[int]] = []
-    ones = np.packbits(codes[binary] == 1, axis=-1)
-    taken = np.zeros_like(ones)
-    for place, bits in zip(binary, ones, strict=False):
-        free = np.flatnonzero(~(taken[: len(groups)] & bits).any(axis=1))
-        if not len(free):
-            free = np.array([len(groups)])
+    binary = [column for column in columns if column.kind == "binary"]
+    groups: list[list[Treated]] = []
+    taken = np.zeros((len(binary), -(-len(rows) // 8)), np.uint8)
+    for column in binary:
+        ones = np.packbits(column.values[rows] == 1)
+        free = np.flatnonzero(~(taken[: len(groups)] & ones).any(axis=1))
+        # The latest group, since the columns of one variable usually stand together.
+        place = free[-1] if len(free) else len(groups)
+        if place == len(groups):
             groups.append([])
-        groups[free[-1]].append(place)
-        taken[free[-1]] |= bits
-    return groups + others
+        groups[place].append(column)
+        taken[place] |= ones
+    return groups + [[column] for column in columns if column.kind != "binary"]

@@ -8,15 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..registry import Index, score_labelings
-from .encoding import Encoding, Rows
-from .evidence import FREE_FORM_PRICE, Evidence
+from .encoding import Encoding
+from .evidence import Evidence
 from .sample import Sample
 from .strays import Codes, filled, renumbered, without_strays
+from .treatment import Rows
 
 Score = float | ValueError
 
+_NOISE_PRICE = 0.25
 _TINY_CLUSTER_PRICE = 0.02
-"""Nats a row, so that a clustering loses to the same one without a tiny cluster."""
+"""In nats a row. A clustering thus loses to the same one without noise or a tiny cluster."""
 
 
 class Scorer:
@@ -37,7 +39,7 @@ class Scorer:
         if kept.max() < 1:
             return ValueError("it has one cluster apart from outliers")
         tiny = renumbered(labels).max() - kept.max()
-        price = FREE_FORM_PRICE * np.mean(kept < 0) + _TINY_CLUSTER_PRICE * tiny
+        price = _NOISE_PRICE * np.mean(kept < 0) + _TINY_CLUSTER_PRICE * tiny
         saving = self.evidence.of(filled(kept, self.evidence.sample.points))
         return float((saving - price) / np.log(2))
 
@@ -51,8 +53,8 @@ class Scorer:
         scores: dict[str, list[Score]] = {}
         for (as_categories, metric), names in groups.items():
             if as_categories and self.encoding.numeric:
-                name = self.encoding.numeric[0].name
-                reason = f"column {name!r} holds numbers; pass categorical=True if they are codes"
+                column = self.encoding.numeric[0].name
+                reason = f"column {column!r} holds numbers; pass categorical=True if they are codes"
                 scores |= {name: [ValueError(reason)] * len(labelings) for name in names}
             elif labelings:
                 table = self._table(as_categories, rows)

@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state
 from .. import _core
 from .._input import check_count
 from .._input.features import Categorical
+from .._input.options import check_switch
 from .candidates import (
     Candidate,
     Clusterer,
@@ -82,6 +83,7 @@ def select_k(
     """
     ks, seed = _read_ks(k_range), _read_seed(random_state)
     _core.thread_count(n_jobs)
+    check_switch("progress", progress)
     runner = Runner(n_jobs, progress)
     encoding = Encoding(X, categorical, scale, metric, estimator is not None, indices is not None)
     criteria = default_criteria(encoding) if indices is None else read_criteria(indices)

@@ -4,8 +4,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import pairwise_distances_argmin
 
 from .. import _core
+
+_MAX_TREE_COLUMNS = 16
+"""Wider rows are compared faster by a matrix product than in a search tree."""
 
 Codes = NDArray[np.signedinteger[Any]]
 """Clusters numbered from 0, with -1 for noise."""
@@ -37,6 +41,9 @@ def nearest_rows(known: NDArray[Any], others: NDArray[Any]) -> NDArray[np.int64]
     """For each of `others`, the nearest of the `known` rows."""
     if not len(others):
         return np.empty(0, np.int64)
+    if known.shape[1] > _MAX_TREE_COLUMNS:
+        centre = known.mean(axis=0)
+        return np.asarray(pairwise_distances_argmin(others - centre, known - centre))
     return _core.nearest_rows(np.concatenate([known, others]), len(known), False, None)
 
 

@@ -22,6 +22,8 @@ _LEAST_IDENTIFIED_ROWS = 20
 
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr)\.?$|^id[\W_])|[a-z](Id|ID)$")
 
+Rows = NDArray[np.intp] | slice
+
 
 class Treated(NamedTuple):
     name: Any
@@ -34,6 +36,10 @@ class Treated(NamedTuple):
     """Why the column is left out, or what was done to its values."""
     given: NDArray[Any] | None = None
     """The numbers that the codes of a binary or rating column stand for."""
+
+    def indicators(self, rows: Rows) -> NDArray[np.bool_]:
+        """For each code, which of `rows` have it."""
+        return np.asarray(self.values[rows] == np.arange(self.n_values, dtype=np.int8)[:, None])
 
 
 def treat_columns(

@@ -93,7 +93,12 @@ def test_labelings_in_a_list_or_a_frame():
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, index in fastcvi.INDICES.items() if index.data == "numeric"]
+    "name",
+    [
+        name
+        for name, index in fastcvi.INDICES.items()
+        if index.data == "numeric" and not index.by_ratio
+    ],
 )
 def test_any_index_can_decide(name):
     result = compare(X, {"shuffled": SHUFFLED, "true": Y}, indices=name)

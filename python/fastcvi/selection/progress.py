@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from joblib import Parallel, delayed
 from tqdm import tqdm
@@ -21,12 +21,8 @@ class Runner(NamedTuple):
         # Clusterers release the GIL, and processes would take longer to start than most fits.
         parallel = Parallel(self.n_jobs, prefer="threads", return_as="generator")
         results = parallel(delayed(task)() for task in tasks)
-        return list(self.watch(title, results, len(tasks)))
-
-    def watch(self, title: str, steps: Any, total: int | None = None) -> Any:
         is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-        if self.progress == "auto":
-            hidden, delay = not is_watched, _QUIET_SECONDS
-        else:
-            hidden, delay = not self.progress, 0
-        return steps if hidden else tqdm(steps, title, total, leave=False, delay=delay)
+        if self.progress is True or (self.progress and is_watched):
+            delay = 0 if self.progress is True else _QUIET_SECONDS
+            results = tqdm(results, title, len(tasks), leave=False, delay=delay)
+        return list(results)

@@ -19,13 +19,19 @@ NATIVE = ["euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "hammi
 IRIS = load_iris(return_X_y=True)
 
 
+def mostly_empty(X):
+    """Sparse enough to be measured as it is."""
+    return sparse.hstack([sparse.csr_array(X), sparse.csr_array((len(X), 300 * X.shape[1]))])
+
+
 def assert_close(found, expected, atol=1e-10):
     np.testing.assert_allclose(found, expected, rtol=0, atol=atol)
 
 
 def assert_on_every_path(X, labels, metric, expected, atol=1e-10):
     found = on_every_path(
-        lambda n_jobs: silhouette_samples(X, labels, metric=metric, noise_label=-1, n_jobs=n_jobs)
+        lambda n_jobs: silhouette_samples(X, labels, metric=metric, noise_label=-1, n_jobs=n_jobs),
+        ("narrow", "wide") if metric == "euclidean" else (None,),
     )
     for serial, threaded in zip(found[::2], found[1::2], strict=True):
         np.testing.assert_array_equal(serial, threaded)
@@ -33,7 +39,7 @@ def assert_on_every_path(X, labels, metric, expected, atol=1e-10):
 
 
 @pytest.mark.parametrize("metric", NATIVE)
-@given(case=labelled_points(), container=st.sampled_from([np.asarray, sparse.csr_array]))
+@given(case=labelled_points(), container=st.sampled_from([np.asarray, mostly_empty]))
 def test_matches_reference(metric, case, container):
     X, labels = case
     assume(np.bincount(labels[labels >= 0]).max() > 1)
@@ -181,7 +187,7 @@ def test_hamming_takes_raw_tables_and_a_missing_cell_is_a_value():
         assert_close(silhouette_samples(X, labels, metric="hamming", categorical=True), expected)
 
 
-@pytest.mark.parametrize("metric", ["sqeuclidean", "cosine", "hamming"])
+@pytest.mark.parametrize("metric", NATIVE)
 def test_a_sparse_matrix_too_large_to_make_dense(metric):
     rng = np.random.default_rng(0)
     X = rng.integers(3, size=(150, 8)) * (rng.random((150, 8)) < 0.5)
@@ -200,7 +206,7 @@ def test_offset_and_scale_change_nothing(metric):
         assert_close(silhouette_samples(moved, y, metric=metric), expected)
 
 
-@pytest.mark.parametrize("metric", ["euclidean"])
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean"])
 def test_differences_too_small_to_square_are_refused(metric):
     X, y = np.vstack([IRIS[0] * 1e-150, np.full(4, 1e200)]), np.append(IRIS[1], 3)
     with pytest.raises(ValueError, match="too little to measure"):

@@ -40,7 +40,7 @@ def davies_bouldin(centres: _Centres, radii: _Floats, n_jobs: int | None) -> flo
 _Placed = tuple[Partition, NDArray[np.int32]]
 
 def silhouettes_from_pairs(
-    x: NDArray[Any], metric: str, labelings: list[Partition], n_jobs: int | None
+    x: _Rows, metric: str, labelings: list[Partition], n_jobs: int | None
 ) -> list[_Floats]: ...
 def silhouette_from_moments(
     x: _Rows,

@@ -42,12 +42,13 @@ impl Placed<'_> {
 #[pyfunction]
 fn silhouettes_from_pairs<'py>(
     py: Python<'py>,
-    x: Array,
+    x: Rows,
     metric: &str,
     labelings: Vec<PyRef<PyPartition>>,
     n_jobs: Jobs,
 ) -> PyResult<Vec<Floats<'py>>> {
-    let (x, metric, labelings) = (x.matrix(), metric_named(metric)?, unwrapped(&labelings));
+    let x = x.stream(UnitChoice::default())?;
+    let (metric, labelings) = (metric_named(metric)?, unwrapped(&labelings));
     let found = run(py, n_jobs, |rt| sweep::silhouettes(&x, metric, &labelings, rt))?;
     Ok(found.into_iter().map(|values| values.into_pyarray(py)).collect())
 }

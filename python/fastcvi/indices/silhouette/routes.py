@@ -19,6 +19,14 @@ from .hamming import from_counts
 _ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
 _MINKOWSKI = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
 _ALL_PAIRS = ("euclidean", "manhattan", "chebyshev", "jaccard")
+_DENSE_FROM = {
+    "euclidean": 0.3,
+    "manhattan": 0.3,
+    "chebyshev": 0.005,
+    "jaccard": 0.01,
+    "bit euclidean": 0.01,
+}
+"""The share of stored cells from which a sparse matrix is quicker to measure as a dense one."""
 
 
 def silhouettes(
@@ -103,16 +111,16 @@ def _from_all_pairs(
     partitions = [source.labels.partition for source in sources]
     if name == "precomputed":
         return from_matrix(data.table, partitions, n_jobs)
-    if name not in _ALL_PAIRS or (name in ("euclidean", "manhattan") and _too_sparse(data.table)):
+    if name not in _ALL_PAIRS:
         return through_scikit_learn(data.table, partitions, metric, kwds, n_jobs)
     if name == "euclidean" and _is_binary(sources[0]):
         name = "bit euclidean"
-    return _core.silhouettes_from_pairs(data.form(read_points), name, partitions, n_jobs)
-
-
-def _too_sparse(X: Any) -> bool:
-    sparse = as_scipy_sparse(X)
-    return sparse is not None and sparse.shape[0] * sparse.shape[1] > MAX_DENSIFIED_CELLS
+    rows = data.form(read_rows)
+    if isinstance(rows, Csr):
+        cells = data.n_rows * rows.n_columns
+        if cells <= MAX_DENSIFIED_CELLS and len(rows.values) > _DENSE_FROM[name] * cells:
+            rows = data.form(read_points)
+    return _core.silhouettes_from_pairs(rows, name, partitions, n_jobs)
 
 
 def _from_chunk_pairs(source: Any, name: str) -> Any:

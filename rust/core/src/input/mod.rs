@@ -8,6 +8,7 @@ pub mod partition;
 pub mod points;
 pub mod space;
 pub mod sparse;
+mod sparse_points;
 pub mod stream;
 
 pub use bit_rows::bit_rows;
@@ -16,3 +17,4 @@ pub use partition::{NOISE, Partition};
 pub use points::{Points, Scale};
 pub use space::Space;
 pub use sparse::Csr;
+pub use sparse_points::SparsePoints;

@@ -6,6 +6,7 @@
 use fearless_simd::dispatch;
 
 use super::rowwise::squared_length;
+use super::search::resolved;
 use crate::input::points::largest_magnitude;
 use crate::input::stream::{Buffers, Row, Stream, Units};
 use crate::input::{NOISE, Partition};
@@ -71,6 +72,9 @@ pub fn moments(x: &Stream, labels: &Partition, rt: &Runtime) -> Result<Moments> 
         offset.iter_mut().for_each(|sum| *sum /= size as f64);
         let shift = size as f64 * offset.iter().map(|cell| cell * cell).sum::<f64>();
         scatter[cluster] = (scatter[cluster] - shift).abs();
+        if matches!(x.units, Units::Scaled(_)) && offset.iter().any(|&cell| cell != 0.0) {
+            resolved(scatter[cluster])?;
+        }
     }
     Ok(Moments { anchors, offsets, scatter, blanks })
 }

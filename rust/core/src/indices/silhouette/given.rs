@@ -8,7 +8,7 @@ use super::plan::runs;
 use super::sweep::read;
 use crate::input::points::largest_magnitude;
 use crate::input::{Matrix, NOISE, Partition, Points, Scale};
-use crate::kernels::pairs::{Distances, Metric, TileSums};
+use crate::kernels::pairs::{Distances, Metric, PointSet, TileSums};
 use crate::memory::{filled, reserved, zeroed};
 use crate::runtime::blocks;
 use crate::{Error, Result, Runtime};
@@ -113,7 +113,7 @@ pub fn sums_between(
     let mut cells = reserved(parts[0].cells().len() + parts[1].cells().len())?;
     let (first, dims) = (parts[0].len(), parts[0].dims());
     parts.into_iter().for_each(|part| cells.extend_from_slice(part.cells()));
-    let distances = Distances { points: &Points::new(cells, dims), metric };
+    let distances = Distances { points: PointSet::Dense(Points::new(cells, dims)), metric };
 
     let code = |position: usize| labels.codes()[members.rows[position] as usize] as usize;
     let groups: Vec<_> = blocks(first, distances.block())

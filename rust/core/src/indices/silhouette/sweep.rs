@@ -12,8 +12,9 @@ use fearless_simd::dispatch;
 
 use super::coefficient;
 use super::plan::Plan;
-use crate::input::{Matrix, NOISE, Partition, Points, Scale, bit_rows};
-use crate::kernels::pairs::{Distances, Metric, TileSums};
+use crate::input::stream::{Storage, Stream, Units};
+use crate::input::{Matrix, NOISE, Partition, Points, Scale, SparsePoints, bit_rows};
+use crate::kernels::pairs::{Distances, Metric, PointSet, TileSums};
 use crate::kernels::search::resolved;
 use crate::memory::{ensure_room, filled};
 use crate::runtime::blocks;
@@ -26,12 +27,12 @@ const FAINT: f64 = 1e-150;
 
 /// Every row's coefficient under each labeling.
 pub fn silhouettes(
-    x: &Matrix,
+    x: &Stream,
     metric: Metric,
     labelings: &[&Partition],
     rt: &Runtime,
 ) -> Result<Vec<Vec<f64>>> {
-    let scale = Scale::of(x, rt)?;
+    let scale = Scale::to_exponent(x.largest(rt)?, Scale::TOP_EXPONENT);
     // The first labeling of a plan needs a single slot, so let it be the one with most clusters.
     let mut order: Vec<usize> = (0..labelings.len()).collect();
     order.sort_by_key(|&place| Reverse(labelings[place].clusters()));
@@ -43,8 +44,15 @@ pub fn silhouettes(
             batches.extend(batch.chunks(batch.len().div_ceil(2)));
             continue;
         }
-        let points = read(x, metric, &plan.rows, scale, rt)?;
-        let distances = Distances { points: &points, metric };
+        let points = match &x.storage {
+            Storage::Dense(x) => PointSet::Dense(read(x, metric, &plan.rows, scale, rt)?),
+            Storage::Sparse(_) => {
+                let units = if metric.reads_bits() { Units::Raw } else { Units::Scaled(scale) };
+                let x = Stream { units, ..*x };
+                PointSet::Sparse(SparsePoints::gather(&x, &plan.rows, metric.reads_bits(), rt)?)
+            }
+        };
+        let distances = Distances { points, metric };
         let tallies = sweep(&distances, &plan, rt)?;
         for (labeling, &place) in batch.iter().enumerate() {
             results[place] = finish(&distances, &plan, &tallies, labeling, x.rows())?;
@@ -181,11 +189,12 @@ fn finish(
         }
     }
     // Such rows are copies of each other, unless their differences were too small to square.
+    let cells = match &distances.points {
+        PointSet::Dense(points) => points.cells(),
+        PointSet::Sparse(points) => points.cells(),
+    };
     let is_faint = |cell: &f64| *cell != 0.0 && cell.abs() < FAINT;
-    if some_unresolved
-        && distances.metric == Metric::Euclidean
-        && distances.points.cells().iter().any(is_faint)
-    {
+    if some_unresolved && distances.metric == Metric::Euclidean && cells.iter().any(is_faint) {
         resolved(0.0)?;
     }
     Ok(coefficients)

@@ -1,14 +1,128 @@
-//! Work over all pairs of rows, a tile at a time, from coordinate differences.
+//! Work over all pairs of rows, a tile at a time.
 //!
-//! [`strips`] turns the distance kernel into the distances of one tile. The other files reduce
-//! them while they are still in cache.
+//! A tile is measured in *strips* of sixteen points against a block of rows, by [`dense`] or
+//! [`sparse`]. [`sums`] and [`diameter`] reduce each strip while it is still in cache.
 
+mod dense;
 mod diameter;
+mod measures;
 mod nearest;
-mod strips;
+mod sparse;
 mod sums;
+
+use std::ops::Range;
 
 pub use diameter::widest_diameter;
 pub use nearest::nearest_distances;
-pub use strips::{Distances, Metric};
 pub use sums::{TileSums, within_sums};
+
+use crate::input::{Points, SparsePoints};
+use crate::{Result, Runtime};
+
+/// Points in a strip: two `f64x8`.
+const LANES: usize = 16;
+/// A distance that comes from lengths and a product is measured again from differences if it is
+/// below this share of the lengths. That leaves it about twelve digits.
+const CANCELLATION: f64 = 1e-3;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Metric {
+    Euclidean,
+    Manhattan,
+    Chebyshev,
+    /// Euclidean, between rows of 0 and 1.
+    BitEuclidean,
+    /// Between the sets of non-zero cells. Two empty rows are at distance 0.
+    Jaccard,
+}
+
+impl Metric {
+    /// Whether dense points must be [`bit_rows`](crate::input::bit_rows).
+    pub fn reads_bits(self) -> bool {
+        matches!(self, Self::BitEuclidean | Self::Jaccard)
+    }
+}
+
+pub enum PointSet {
+    Dense(Points),
+    Sparse(SparsePoints),
+}
+
+/// The distances among a set of points.
+pub struct Distances {
+    pub points: PointSet,
+    pub metric: Metric,
+}
+
+/// The distances from one row to the points of a strip.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Lanes([[f64; 8]; 2]);
+
+/// Space that a thread reuses from tile to tile.
+#[derive(Default)]
+struct Scratch {
+    strip: Vec<Lanes>,
+    shifted: dense::Shifted,
+    panel: sparse::Panel,
+}
+
+/// Takes the points of a strip and each row's distances to them. Spare lanes repeat the last point.
+type Visit<'a> = &'a mut dyn FnMut(Range<usize>, &[Lanes]);
+
+struct Tile<'a> {
+    rows: Range<usize>,
+    others: Range<usize>,
+    scratch: &'a mut Scratch,
+    rt: &'a Runtime<'a>,
+    visit: Visit<'a>,
+}
+
+impl Distances {
+    pub fn euclidean(points: Points) -> Self {
+        Self { points: PointSet::Dense(points), metric: Metric::Euclidean }
+    }
+
+    /// The number of points, and of cells in an average one.
+    fn shape(&self) -> (usize, usize) {
+        match &self.points {
+            PointSet::Dense(points) => (points.len(), points.dims()),
+            PointSet::Sparse(points) => (points.len(), points.cells().len() / points.len().max(1)),
+        }
+    }
+
+    /// Points on a side of a tile: fewer in a small set, so that there are tiles for every thread.
+    pub fn block(&self) -> usize {
+        let (len, dims) = self.shape();
+        // A strip of 256 rows stays in the first cache. Wide rows gain more by packing less often.
+        let most = if dims < 64 { 256 } else { 512 };
+        (len / 16).next_multiple_of(LANES).clamp(4 * LANES, most)
+    }
+
+    /// Roughly the time that all pairs take on one core.
+    pub fn nanoseconds(&self) -> usize {
+        let (len, dims) = self.shape();
+        len.saturating_pow(2).saturating_mul(dims + 12) / 50
+    }
+
+    /// Visits the strips of `others` against `rows`, in order.
+    fn for_each_strip(
+        &self,
+        [rows, others]: [Range<usize>; 2],
+        scratch: &mut Scratch,
+        rt: &Runtime,
+        visit: Visit,
+    ) -> Result<()> {
+        scratch.strip.resize(rows.len().next_multiple_of(8), Lanes::default());
+        let tile = Tile { rows, others, scratch, rt, visit };
+        match &self.points {
+            PointSet::Dense(points) => dense::measure(tile, points, self.metric),
+            PointSet::Sparse(points) => sparse::measure(tile, points, self.metric),
+        }
+    }
+}
+
+fn strips(others: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
+    let end = others.end;
+    others.clone().step_by(LANES).map(move |first| first..end.min(first + LANES))
+}

@@ -3,22 +3,20 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
-use super::strips::{Distances, LANES, Lanes};
+use super::{Distances, LANES, Lanes, Scratch};
 use crate::memory::filled;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
 pub fn nearest_distances(distances: Distances, rt: &Runtime) -> Result<Vec<f64>> {
-    let (len, block, level) = (distances.points.len(), distances.block(), rt.level());
+    let (len, block, level) = (distances.shape().0, distances.block(), rt.level());
     let mut nearest = filled(len, f64::INFINITY)?;
     let tasks = blocks(len, block).zip(nearest.chunks_mut(block));
     let rt = rt.for_work(2 * distances.nanoseconds());
-    rt.fold(tasks, Vec::new, |strip, (own, nearest)| {
+    rt.fold(tasks, Scratch::default, |scratch, (own, nearest)| {
         for rows in blocks(len, block) {
             distances.for_each_strip(
-                rows.clone(),
-                own.clone(),
-                strip,
+                [rows.clone(), own.clone()], scratch,
                 &rt,
                 &mut |lanes, strip| {
                     // A strip on the diagonal also holds each point's distance to itself.

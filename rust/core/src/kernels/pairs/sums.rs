@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
-use super::strips::{Distances, LANES, Lanes, Metric};
+use super::{Distances, LANES, Lanes, Scratch};
 use crate::input::{Partition, Space};
 use crate::kernels::clusters::map_clusters;
 use crate::runtime::blocks;
@@ -14,7 +14,7 @@ use crate::{Result, Runtime};
 /// The sums of one tile. Its two sides are cut into *groups*: consecutive runs of points.
 #[derive(Default)]
 pub struct TileSums {
-    strip: Vec<Lanes>,
+    scratch: Scratch,
     totals: Totals,
 }
 
@@ -47,14 +47,14 @@ impl TileSums {
         both_ways: bool,
         rt: &Runtime,
     ) -> Result<()> {
-        let Self { strip, totals } = self;
+        let Self { scratch, totals } = self;
         (totals.rows, totals.others) = (span(rows).len(), span(others).len());
         totals.to_rows.resize(rows.len() * totals.others.next_multiple_of(LANES), 0.0);
         totals.to_others.clear();
         totals.to_others.resize(if both_ways { others.len() * totals.rows } else { 0 }, 0.0);
         totals.pending.resize(totals.rows, Pending::default());
         let level = rt.level();
-        distances.for_each_strip(span(rows), span(others), strip, rt, &mut |lanes, strip| {
+        distances.for_each_strip([span(rows), span(others)], scratch, rt, &mut |lanes, strip| {
             dispatch!(level, simd => {
                 totals.add_down(simd, strip, rows, lanes.start - others[0].start);
                 if both_ways {
@@ -78,11 +78,6 @@ impl TileSums {
     }
 }
 
-#[inline(always)]
-fn load<S: Simd>(simd: S, lanes: &Lanes) -> [f64x8<S>; 2] {
-    [f64x8::load_array_ref(simd, &lanes.0[0]), f64x8::load_array_ref(simd, &lanes.0[1])]
-}
-
 impl Totals {
     #[inline(always)]
     fn add_down<S: Simd>(&mut self, simd: S, strip: &[Lanes], groups: &[Range<usize>], at: usize) {
@@ -90,10 +85,10 @@ impl Totals {
         let outs = self.to_rows.chunks_exact_mut(self.others.next_multiple_of(LANES));
         for (group, out) in groups.iter().zip(outs) {
             let (twos, odd) = strip[group.start - first..group.end - first].as_chunks::<2>();
-            let [mut low, mut high] = load(simd, odd.first().unwrap_or(&Lanes::default()));
+            let [mut low, mut high] = odd.first().unwrap_or(&Lanes::default()).load(simd);
             // Two rows a step, so that the additions do not wait for each other.
             for [one, two] in twos {
-                let (one, two) = (load(simd, one), load(simd, two));
+                let (one, two) = (one.load(simd), two.load(simd));
                 low += one[0] + two[0];
                 high += one[1] + two[1];
             }
@@ -126,7 +121,7 @@ impl Totals {
                 continue;
             }
             for (pending, row) in self.pending.iter_mut().zip(strip) {
-                let [low, high] = load(simd, row);
+                let [low, high] = row.load(simd);
                 pending.0 = (f64x8::load_array_ref(simd, &pending.0) + (low + high)).to_array();
             }
             if group.end < lanes.end + LANES {
@@ -142,13 +137,13 @@ impl Totals {
 pub fn within_sums(space: &Space, labels: &Partition, rt: &Runtime) -> Result<Vec<f64>> {
     let largest = labels.sizes().iter().max().unwrap_or(&0);
     map_clusters(&labels.members()?, 20 + largest * (space.dims() + 12) / 50, rt, |rows, rt| {
-        let points = space.points(rows, rt)?;
-        let distances = Distances { points: &points, metric: Metric::Euclidean };
+        let distances = Distances::euclidean(space.points(rows, rt)?);
+        let len = rows.len();
         let block = distances.block();
         let rt = rt.for_work(distances.nanoseconds());
-        let sums = rt.map(blocks(points.len(), block).enumerate(), |(place, rows)| {
+        let sums = rt.map(blocks(len, block).enumerate(), |(place, rows)| {
             let (mut tile, mut total) = (TileSums::default(), 0.0);
-            for others in blocks(points.len(), block).skip(place) {
+            for others in blocks(len, block).skip(place) {
                 rt.check()?;
                 let sides = [std::slice::from_ref(&rows), std::slice::from_ref(&others)];
                 tile.measure(&distances, sides, false, &rt)?;

@@ -16,3 +16,22 @@ def data_dir():
     if "FASTCVI_DATA" not in os.environ:
         pytest.skip("FASTCVI_DATA does not name the folder of third-party data sets")
     return Path(os.environ["FASTCVI_DATA"])
+
+
+@pytest.fixture(scope="session")
+def cluster_client():
+    """Two worker processes on loopback."""
+    from distributed import Client, LocalCluster
+
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def client(cluster_client):
+    """Dask computes on the cluster during this test, and only then."""
+    import dask
+
+    with cluster_client.as_current(), dask.config.set(scheduler=cluster_client):
+        yield cluster_client

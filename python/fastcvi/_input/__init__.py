@@ -3,7 +3,7 @@
 from .columns import Column
 from .labels import Labels, read_labels
 from .options import check_choice, check_count, check_fraction, is_cosine
-from .points import read_points
+from .points import read_points, read_rows
 from .sparse import Csr, as_scipy_sparse, read_sparse
 from .tables import read_columns
 
@@ -19,5 +19,6 @@ __all__ = [
     "read_columns",
     "read_labels",
     "read_points",
+    "read_rows",
     "read_sparse",
 ]

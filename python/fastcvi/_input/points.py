@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .arrays import borrowable, check_shape, is_sparse
 from .columns import Column
-from .sparse import densify
+from .sparse import Csr, as_scipy_sparse, densify, read_sparse
 from .tables import as_table, plain_numbers, read_columns
 
 
@@ -23,6 +24,26 @@ def read_points(X: Any) -> NDArray[Any]:
     if array is None:
         array = np.stack([_coordinates(column) for column in read_columns(table)]).T
     return borrowable(array)
+
+
+def read_rows(X: Any) -> NDArray[Any] | Csr:
+    """As `read_points`, but a sparse matrix stays sparse."""
+    sparse = None if type(X) is np.ndarray else as_scipy_sparse(X)
+    return read_points(X) if sparse is None else read_sparse(sparse)
+
+
+def is_binary(rows: NDArray[Any] | Csr) -> bool:
+    """Whether every cell is 0 or 1."""
+    values = rows.values if isinstance(rows, Csr) else rows
+    # Most other data shows itself in its first rows.
+    parts = (values[:16], values) if len(values) else ()
+    return all(_core.whole_range(part, False, 1) in ((0, 0), (0, 1), (1, 1)) for part in parts)
+
+
+def is_plain_binary(X: Any) -> bool:
+    """`is_binary` for any table, and False if its columns would have to be read to find out."""
+    plain = as_scipy_sparse(X) is not None or plain_numbers(as_table(X)) is not None
+    return plain and is_binary(read_rows(X))
 
 
 def _coordinates(column: Column) -> NDArray[Any]:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._input import Labels
-from .moments import find_moments, read_rows
+from .._input import Labels, read_rows
+from .moments import find_moments
 from .source import Source, places_among, read_source
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._input import Csr, Labels, as_scipy_sparse, read_points, read_sparse
+from .._input import Csr, Labels, read_rows
 from .._input.labels import unite_names
 from .source import Source, check_not_all_singletons
 
@@ -26,12 +26,6 @@ class Moments(NamedTuple):
     """The sum of squared distances from the centre."""
     blanks: NDArray[np.float64]
     """The number of rows that have no direction."""
-
-
-def read_rows(X: Any) -> NDArray[Any] | Csr:
-    """Numbers, left sparse if they are."""
-    sparse = None if type(X) is np.ndarray else as_scipy_sparse(X)
-    return read_points(X) if sparse is None else read_sparse(sparse)
 
 
 def find_moments(source: Source, cosine: bool = False) -> tuple[Moments, Units]:

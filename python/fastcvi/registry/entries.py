@@ -137,7 +137,7 @@ _ENTRIES = [
         "cubage",
         "CUBAGE",
         cubage_score,
-        sharing.on_features(cubage_score, whole_codes=True),
+        sharing.on_features(cubage_score, takes_codes=True),
         higher_is_better=True,
         bounds=(0, inf),
         data="categorical",

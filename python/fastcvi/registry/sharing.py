@@ -6,6 +6,7 @@ from typing import Any
 from .. import _core
 from .._input import Labels, is_cosine, read_points
 from .._input.features import read_features
+from .._input.points import is_plain_binary
 from ..indices.cvnn import cvnn_scores
 from ..indices.dcvi import dcvi_score, density_cores
 from ..indices.silhouette.routes import mean_coefficient, silhouettes
@@ -33,9 +34,13 @@ def on_points(score: Callable[..., float], euclidean: str = "euclidean") -> Scor
     return score_many
 
 
-def on_features(score: Callable[..., float], **reading: bool) -> ScoreMany:
+def on_features(score: Callable[..., float], takes_codes: bool = False) -> ScoreMany:
+    """For an index that counts. It `takes_codes` if it reads whole numbers as categories."""
+
     def score_many(task: Task, labelings: Sequence[Labels]) -> list[float]:
-        features = read_features(task.data.table, task.categorical, task.n_jobs, **reading)
+        # 0/1 columns count the same either way, and have the faster kernel.
+        codes = takes_codes and not task.data.form(is_plain_binary)
+        features = read_features(task.data.table, task.categorical, task.n_jobs, whole_codes=codes)
         return _each(score, features, labelings, n_jobs=task.n_jobs)
 
     return score_many

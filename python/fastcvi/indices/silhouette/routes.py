@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _core
-from ..._input import Csr, Labels, as_scipy_sparse, read_points
+from ..._input import Csr, Labels, read_points, read_rows
+from ..._input.points import is_binary, is_plain_binary
 from ..._input.sparse import MAX_DENSIFIED_CELLS
 from ..._input.tables import as_table, plain_numbers
-from ..moments import find_largest, find_moments, read_rows
+from ..moments import find_largest, find_moments
 from ..source import Source, Whole, check_not_all_singletons, places_among
 from .given import from_matrix, through_scikit_learn
 from .hamming import from_counts
@@ -47,7 +48,7 @@ def silhouettes(
             check_not_all_singletons(source.sizes)
 
     # Between rows of 0 and 1 these three metrics are proportional.
-    if name in ("hamming", "manhattan") and _is_binary(first):
+    if (name == "hamming" and _is_plain_binary(first)) or (name == "manhattan" and _is_binary(first)):
         name = "sqeuclidean"
     if name in ("cosine", "sqeuclidean"):
         return [_from_moments(source, name == "cosine") for source in sources]
@@ -76,21 +77,12 @@ def _native_name(metric: Any, kwds: dict[str, Any]) -> str | None:
     return None if kwds and metric != "precomputed" else _ALIASES.get(metric, metric)
 
 
-def _holds_only_0_and_1(X: Any) -> bool:
-    sparse = as_scipy_sparse(X)
-    if sparse is None and plain_numbers(as_table(X)) is None:
-        return False
-    rows = read_rows(X)
-    values = rows.values if isinstance(rows, Csr) else rows
-    # Most other data shows itself in its first rows.
-    for part in (values[:16], values) if len(values) else ():
-        if _core.whole_range(part, False, 1) not in ((0, 0), (0, 1), (1, 1)):
-            return False
-    return True
-
-
 def _is_binary(source: Source) -> bool:
-    return bool(source.reduce(_holds_only_0_and_1, lambda binary, _: binary, operator.and_))
+    return bool(source.reduce(read_rows, lambda rows, _: is_binary(rows), operator.and_))
+
+
+def _is_plain_binary(source: Source) -> bool:
+    return bool(source.reduce(is_plain_binary, lambda binary, _: binary, operator.and_))
 
 
 def _from_moments(source: Source, cosine: bool) -> Any:

@@ -7,7 +7,7 @@
 use crate::input::{Partition, Space};
 use crate::kernels::clusters::map_clusters;
 use crate::kernels::distinct::Distinct;
-use crate::kernels::pairs::{Distances, Metric, nearest_distances};
+use crate::kernels::pairs::{Distances, Metric, PointSet, nearest_distances};
 use crate::kernels::search::{nearest_outsiders, resolved};
 use crate::memory::reserved;
 use crate::{Result, Runtime};
@@ -30,8 +30,9 @@ fn spacings(space: &Space, rows: &[u32], rt: &Runtime) -> Result<Vec<f64>> {
     let size = rows.len();
     if space.dims() >= MIN_BIT_COLUMNS
         && (2..=MAX_BIT_ROWS).contains(&size)
-        && let Some(points) = &space.bits(rows, rt)?
+        && let Some(points) = space.bits(rows, rt)?
     {
+        let points = PointSet::Dense(points);
         return nearest_distances(Distances { points, metric: Metric::BitEuclidean }, rt);
     }
     let (distinct, tree) = Distinct::with_tree(space.points(rows, rt)?, rt)?;

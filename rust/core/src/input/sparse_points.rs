@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::stream::{Buffers, Stream};
-use crate::memory::{filled, reserved};
+use crate::memory::{zeroed, reserved};
 use crate::{Result, Runtime};
 
 pub struct SparsePoints {
@@ -76,7 +76,7 @@ impl SparsePoints {
 
 /// Closes the gaps among the `columns` in use, keeping their order. Returns how many there are.
 fn renumber(columns: &mut [u32], dims: usize) -> Result<usize> {
-    let mut used = filled(dims.div_ceil(64), 0u64)?;
+    let mut used: Vec<u64> = zeroed(dims.div_ceil(64))?;
     columns.iter().for_each(|&column| used[column as usize / 64] |= 1 << (column % 64));
     let (mut before, mut count) = (reserved(used.len())?, 0);
     for word in &used {

@@ -13,7 +13,7 @@ use crate::kernels::distance::{
     DifferingAndSetBits, DifferingBits, FusedSquares, Gaps, Products, WidestGap, pack, tile,
 };
 use crate::kernels::rowwise::squared_length;
-use crate::memory::{ensure_room, reserved};
+use crate::memory::{reserved, zeroed};
 
 /// From this many columns on, products beat differences, which take two operations a cell.
 const MIN_PRODUCT_DIMS: usize = 20;
@@ -22,7 +22,7 @@ const LONG_ROW: usize = 1 << 10;
 
 /// Runs `$strips` with as many rows at a time as the vector registers hold.
 macro_rules! in_registers {
-    ($rt:expr, $strips:ident::<$($term:ty)?>($($argument:expr),*)) => {
+    ($rt:expr, $strips:ident$(::<$term:ty>)?($($argument:expr),*)) => {
         dispatch!($rt.level(), simd => if has_wide_registers(simd) {
             $strips::<_, $($term,)? 4>(simd, $($argument),*)
         } else {
@@ -121,8 +121,7 @@ impl Shifted {
     fn fill(&mut self, points: &Points, rows: Range<usize>, others: Range<usize>) -> Result<()> {
         let (origin, len) = (points.row(others.start), rows.len() + others.len());
         if self.cells.len() < len * points.dims() {
-            ensure_room::<f64>(len * points.dims())?;
-            self.cells = vec![0.0; len * points.dims()];
+            self.cells = zeroed(len * points.dims())?;
         }
         self.squared_lengths.clear();
         for (out, row) in self.cells.chunks_exact_mut(points.dims()).zip(rows.chain(others)) {

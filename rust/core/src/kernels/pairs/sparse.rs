@@ -12,7 +12,7 @@ use super::measures::{Sums, square_roots};
 use super::{CANCELLATION, LANES, Lanes, Metric, Tile, strips};
 use crate::Result;
 use crate::input::SparsePoints;
-use crate::memory::{ensure_room, filled};
+use crate::memory::{ensure_room, zeroed};
 
 /// The points of one strip, dense in the columns that any of them stores.
 #[derive(Default)]
@@ -65,7 +65,7 @@ impl Panel {
 pub(super) fn measure(tile: Tile, points: &SparsePoints, metric: Metric) -> Result<()> {
     let Tile { rows, others, scratch, rt, visit } = tile;
     if scratch.panel.places.len() < points.dims() {
-        scratch.panel.places = filled(points.dims(), 0)?;
+        scratch.panel.places = zeroed(points.dims())?;
     }
     let length = |row| total(metric, points.row(row).1.iter().copied());
     let row_lengths: Vec<f64> = rows.clone().map(length).collect();

@@ -15,7 +15,12 @@ from scipy import sparse
 from sklearn.datasets import make_blobs
 
 import fastcvi
-from fastcvi import calinski_harabasz_score, davies_bouldin_score, silhouette_samples, silhouette_score
+from fastcvi import (
+    calinski_harabasz_score,
+    davies_bouldin_score,
+    silhouette_samples,
+    silhouette_score,
+)
 from tests.point_sets import labelled_points
 
 METRICS = ["euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "hamming", "jaccard"]
@@ -44,20 +49,26 @@ def cuts(n_rows):
 def frame_of(table, lengths):
     """A Dask frame or series whose partitions have these lengths, which it does not know."""
     ends = np.cumsum([0, *lengths])
-    return dd.from_map(lambda i: table.iloc[ends[i] : ends[i + 1]], range(len(lengths)), meta=table.iloc[:0])
+    return dd.from_map(
+        lambda i: table.iloc[ends[i] : ends[i + 1]], range(len(lengths)), meta=table.iloc[:0]
+    )
 
 
 @pytest.mark.parametrize("name", SCORES)
 @settings(max_examples=settings().max_examples // 4)
 @given(data=st.data())
 def test_any_chunking_gives_the_value_in_memory(name, data):
-    rows, labels = data.draw(labelled_points(("blobs", "tight and far", "copies", "lattice", "binary")))
+    rows, labels = data.draw(
+        labelled_points(("blobs", "tight and far", "copies", "lattice", "binary"))
+    )
     assume(np.bincount(labels[labels >= 0]).max() > 1)
     chunked = da.from_array(rows, (data.draw(cuts(len(rows))), data.draw(st.sampled_from([-1, 9]))))
     if data.draw(st.booleans()):
         chunked = chunked.rechunk({1: -1}).map_blocks(sparse.csr_matrix)
     chunked_labels = da.from_array(labels, (data.draw(cuts(len(rows))),))
-    found = SCORES[name](chunked, data.draw(st.sampled_from([chunked_labels, labels])), noise_label=-1)
+    found = SCORES[name](
+        chunked, data.draw(st.sampled_from([chunked_labels, labels])), noise_label=-1
+    )
     assert found == pytest.approx(SCORES[name](rows, labels, noise_label=-1), rel=1e-9, abs=1e-9)
 
 
@@ -71,7 +82,9 @@ def test_frames_and_text_labels_of_unknown_lengths(name, label_lengths):
 
 
 def test_hamming_on_categories_that_some_chunks_lack():
-    table = pd.DataFrame({"word": ["a", "b", None, "c"] * 3 + ["d"] * 8, "count": [1, 2] * 9 + [np.nan, 3]})
+    table = pd.DataFrame(
+        {"word": ["a", "b", None, "c"] * 3 + ["d"] * 8, "count": [1, 2] * 9 + [np.nan, 3]}
+    )
     labels = [0, 1, 1] * 5 + [2] * 5
     found = silhouette_samples(frame_of(table, (2, 10, 8)), labels, metric="hamming")
     np.testing.assert_allclose(found.compute(), silhouette_samples(table, labels, metric="hamming"))
@@ -80,13 +93,17 @@ def test_hamming_on_categories_that_some_chunks_lack():
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_samples_are_a_lazy_array_even_when_chunks_are_taken_in_pieces(metric, monkeypatch):
     monkeypatch.setattr("fastcvi._dask.source.MAX_TABLE_CELLS", 90)
-    found = silhouette_samples(da.from_array(X, ((70, 0, 10, 40), 3)), Y, metric=metric, noise_label=2)
+    found = silhouette_samples(
+        da.from_array(X, ((70, 0, 10, 40), 3)), Y, metric=metric, noise_label=2
+    )
     assert isinstance(found, da.Array)
     assert found.shape == (120,)
     np.testing.assert_allclose(found, silhouette_samples(X, Y, metric=metric, noise_label=2))
 
 
-@pytest.mark.parametrize("name", ["calinski_harabasz", "davies_bouldin", "euclidean", "sqeuclidean"])
+@pytest.mark.parametrize(
+    "name", ["calinski_harabasz", "davies_bouldin", "euclidean", "sqeuclidean"]
+)
 @pytest.mark.parametrize("factor", [1e200, 1e-200])
 def test_extreme_scales(name, factor):
     assert SCORES[name](da.from_array(X * factor, 70), Y) == pytest.approx(SCORES[name](X, Y))
@@ -121,7 +138,10 @@ def never_computed(array):
 @pytest.mark.parametrize(
     "call",
     [
-        *(partial(getattr(fastcvi, f"{name}_score"), labels=Y) for name in ["dcvi", "dbcv", "csp", "lccv", "cdr", "dunn"]),
+        *(
+            partial(getattr(fastcvi, f"{name}_score"), labels=Y)
+            for name in ["dcvi", "dbcv", "csp", "lccv", "cdr", "dunn"]
+        ),
         fastcvi.density_cores,
         lambda rows: fastcvi.MSTDCVI().fit(rows),
         lambda rows: fastcvi.cvnn_scores(rows, [Y]),

@@ -31,7 +31,9 @@ def score(name, X, labels, **options):
 
 
 def suited(name, X):
-    return X if name in NUMERIC else np.hstack([X > np.quantile(X, q, axis=0) for q in (0.3, 0.7)]) * 1
+    return (
+        X if name in NUMERIC else np.hstack([np.quantile(X, q, axis=0) < X for q in (0.3, 0.7)]) * 1
+    )
 
 
 def same(expected):
@@ -115,7 +117,9 @@ def test_noise_is_left_out(name):
     kept = labels >= 0
     found = score(name, X, labels)
     assert score(name, X, np.where(kept, labels, 9), noise_label=9) == found
-    assert score(name, X, labels, noise_label=None) == same(score(name, X, np.where(kept, labels, 9)))
+    assert score(name, X, labels, noise_label=None) == same(
+        score(name, X, np.where(kept, labels, 9))
+    )
     # DCVI finds its cores among all rows.
     if name != "dcvi":
         share = kept.mean() if INDICES[name].counts_noise else 1
@@ -198,7 +202,9 @@ def test_shared_scoring_equals_the_public_function(name):
 
 def test_a_failing_index_or_labeling_stops_no_other():
     labelings = [Y["y3"], np.arange(90), Y["y2"]]
-    found = score_labelings(T, labelings, ["silhouette", "sledge", "davies_bouldin"], metric="cosine")
+    found = score_labelings(
+        T, labelings, ["silhouette", "sledge", "davies_bouldin"], metric="cosine"
+    )
     assert [type(value) for value in found["silhouette"]] == [float, ValueError, float]
     assert all("categorical=True" in str(error) for error in found["sledge"])
     assert all("Davies-Bouldin, metric" in str(error) for error in found["davies_bouldin"])
@@ -231,7 +237,9 @@ def test_scorer_drives_a_grid_search_without_y(name):
     X = T if name in NUMERIC else np.repeat(np.eye(3, dtype=int)[Y["y3"]], 2, axis=1)
     rows = np.arange(90)
     scorer = pickle.loads(pickle.dumps(fastcvi.make_scorer(name)))
-    search = GridSearchCV(AgglomerativeClustering(), {"n_clusters": [2, 3]}, scoring=scorer, cv=[(rows, rows)])
+    search = GridSearchCV(
+        AgglomerativeClustering(), {"n_clusters": [2, 3]}, scoring=scorer, cv=[(rows, rows)]
+    )
     scores = [score(name, X, AgglomerativeClustering(k).fit_predict(X)) for k in (2, 3)]
     assert search.fit(X).best_params_ == {"n_clusters": INDICES[name].pick([2, 3], scores)}
 
@@ -250,7 +258,9 @@ def test_scorer_sees_a_pipeline_as_its_clusterer_does():
 def test_scorer_rewards_neither_noise_nor_one_cluster(name):
     from sklearn.cluster import DBSCAN
 
-    mostly_noise, right, one = (fastcvi.make_scorer(name)(DBSCAN(eps), T) for eps in (0.45, 1.5, 50))
+    mostly_noise, right, one = (
+        fastcvi.make_scorer(name)(DBSCAN(eps), T) for eps in (0.45, 1.5, 50)
+    )
     assert right > mostly_noise > one
 
 

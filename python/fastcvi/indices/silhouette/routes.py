@@ -11,7 +11,6 @@ from ... import _core
 from ..._input import Csr, Labels, read_points, read_rows
 from ..._input.points import is_binary, is_plain_binary
 from ..._input.sparse import MAX_DENSIFIED_CELLS
-from ..._input.tables import as_table, plain_numbers
 from ..moments import find_largest, find_moments
 from ..source import Source, Whole, check_not_all_singletons, places_among
 from .given import from_matrix, through_scikit_learn
@@ -48,7 +47,9 @@ def silhouettes(
             check_not_all_singletons(source.sizes)
 
     # Between rows of 0 and 1 these three metrics are proportional.
-    if (name == "hamming" and _is_plain_binary(first)) or (name == "manhattan" and _is_binary(first)):
+    if (name == "hamming" and _is_plain_binary(first)) or (
+        name == "manhattan" and _is_binary(first)
+    ):
         name = "sqeuclidean"
     if name in ("cosine", "sqeuclidean"):
         return [_from_moments(source, name == "cosine") for source in sources]

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::stream::{Buffers, Stream};
-use crate::memory::{zeroed, reserved};
+use crate::memory::{reserved, zeroed};
 use crate::{Result, Runtime};
 
 pub struct SparsePoints {

@@ -16,7 +16,8 @@ pub fn nearest_distances(distances: Distances, rt: &Runtime) -> Result<Vec<f64>>
     rt.fold(tasks, Scratch::default, |scratch, (own, nearest)| {
         for rows in blocks(len, block) {
             distances.for_each_strip(
-                [rows.clone(), own.clone()], scratch,
+                [rows.clone(), own.clone()],
+                scratch,
                 &rt,
                 &mut |lanes, strip| {
                     // A strip on the diagonal also holds each point's distance to itself.

@@ -1,14 +1,17 @@
 """Dask input gives the results of rows in memory, however it is cut."""
 
 import os
+import pickle
 from functools import partial
 
 import dask
 import dask.array as da
 import dask.dataframe as dd
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import get_worker
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
@@ -169,6 +172,30 @@ def test_a_parquet_folder_on_a_cluster(client, tmp_path):
         assert found == pytest.approx(SCORES[name](X, Y))
 
 
+def test_results_arrive_aligned_at_any_offset():
+    from fastcvi._dask.tasks import Sealed
+
+    buffers = []
+    pickled = pickle.dumps(Sealed(X), protocol=5, buffer_callback=buffers.append)
+    shifted = [memoryview(b"." + bytes(buffer))[1:] for buffer in buffers]
+    assert pickle.loads(pickled, buffers=shifted).value.flags.aligned
+
+
+def test_candidates_spread_over_a_cluster_through_joblib(client):
+    def in_a_worker(rows, k):
+        get_worker()
+        return np.argsort(np.argsort(rows[:, 0], kind="stable")) * k // len(rows)
+
+    options = {"estimator": in_a_worker, "indices": ["silhouette"], "scale": False}
+    bands = {k: np.argsort(np.argsort(X[:, 0], kind="stable")) * k // len(X) for k in (2, 3, 4)}
+    with joblib.parallel_config(backend="dask", client=client):
+        selection = fastcvi.select_k(X, bands, **options)
+        comparison = fastcvi.compare(X, bands, indices=["silhouette", "dunn"], scale=False)
+    expected = [silhouette_score(X, labels) for labels in bands.values()]
+    assert selection.table["silhouette"].tolist() == pytest.approx(expected)
+    assert comparison.table.sort_values("k")["silhouette"].tolist() == pytest.approx(expected)
+
+
 def test_a_worker_that_dies_in_mid_run_changes_nothing(client, tmp_path):
     marker = tmp_path / "died"
 
@@ -182,4 +209,3 @@ def test_a_worker_that_dies_in_mid_run_changes_nothing(client, tmp_path):
     workers = set(client.run(os.getpid).values())
     assert davies_bouldin_score(rows, Y) == pytest.approx(davies_bouldin_score(X, Y))
     assert int(marker.read_text()) in workers
-    client.wait_for_workers(2)

@@ -234,7 +234,7 @@ def test_scorer_drives_a_grid_search_without_y(name):
     from sklearn.cluster import AgglomerativeClustering
     from sklearn.model_selection import GridSearchCV
 
-    X = T if name in NUMERIC else np.repeat(np.eye(3, dtype=int)[Y["y3"]], 2, axis=1)
+    X = suited(name, T)
     rows = np.arange(90)
     scorer = pickle.loads(pickle.dumps(fastcvi.make_scorer(name)))
     search = GridSearchCV(
@@ -261,7 +261,12 @@ def test_scorer_rewards_neither_noise_nor_one_cluster(name):
     mostly_noise, right, one = (
         fastcvi.make_scorer(name)(DBSCAN(eps), T) for eps in (0.45, 1.5, 50)
     )
-    assert right > mostly_noise > one
+    some_noise = DBSCAN(0.9)
+    labels = some_noise.fit_predict(T)
+    assert 0 < np.mean(labels < 0) < 0.5
+    raw = score(name, T, labels) * (1 if INDICES[name].higher_is_better else -1)
+    assert one < fastcvi.make_scorer(name)(some_noise, T) < raw
+    assert right > mostly_noise == one
 
 
 def test_scorer_refuses_indices_that_need_rivals():

@@ -1,10 +1,7 @@
 """The row chunks of a Dask array or DataFrame, each paired with its labels."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from enum import Enum
+from collections.abc import Callable, Sequence
 from functools import partial as bind
-from functools import reduce
 from itertools import pairwise
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -14,22 +11,13 @@ import numpy as np
 from dask import compute, delayed
 from numpy.typing import NDArray
 
-from .._input.arrays import check_shape, is_dask, is_instance, is_masked, is_sparse
+from .._input.arrays import check_shape, is_dask
 from .._input.labels import wrong_length
 from .._input.tables import take_rows
 from .fusion import flattened, fused
+from .tasks import Gap, join_rows, join_values, length, merge_tree, run, run_pair, seal
 
 T = TypeVar("T")
-
-FAN_IN = 8
-"""Partial results that one task merges."""
-
-
-class _Gap(Enum):
-    """In place of a chunk's result."""
-
-    EMPTY = 0
-    MISALIGNED = 1
 
 
 class Chunks:
@@ -49,15 +37,16 @@ class Chunks:
 
     def reduce(self, partial: Callable[[Any, Any], T], merge: Callable[[T, T], T]) -> T:
         """Merges `partial(rows, labels)` over the chunks, in their order."""
-        result: T = self._merged(partial, merge)
-        if result is _Gap.MISALIGNED:
+        result = self._merged(partial, merge)
+        if result is Gap.MISALIGNED:
             self._align()
             result = self._merged(partial, merge)
-        if result is _Gap.MISALIGNED:
+        if result is Gap.MISALIGNED:
             raise ValueError("the chunks of X or labels are not of the lengths that they state")
-        if result is _Gap.EMPTY:
+        if result is Gap.EMPTY:
             raise ValueError("X has no rows")
-        return result
+        merged: T = result.value
+        return merged
 
     def map(self, values: Callable[[Any, Any], NDArray[Any]]) -> Any:
         """A lazy array of `values(rows, labels)`, one float a row. Call `reduce` first."""
@@ -75,20 +64,19 @@ class Chunks:
         Merges `partial(piece, rows, other rows, other labels)` over the other chunks, and gives
         the result to `finish(piece, merged, rows, labels)`.
         """
+        steps = [(seal(bind(partial, piece)), seal(bind(finish, piece))) for piece in range(pieces)]
 
-        def values(chunk: int, piece: int) -> Any:
+        def values(chunk: int, measure: Any, conclude: Any) -> Any:
             rows = self._rows[chunk]
             against = [
-                delayed(_run_pair)(bind(partial, piece), rows, *other)
+                delayed(run_pair)(measure, rows, *other)
                 for other in zip(self._rows, self._label_parts, strict=True)
             ]
-            merged = _tree(against, merge)
-            return delayed(_run)(bind(finish, piece), chunk, rows, self._label_parts[chunk], merged)
+            merged = merge_tree(against, merge)
+            return delayed(run)(conclude, chunk, rows, self._label_parts[chunk], merged)
 
         chunks = range(len(self._rows))
-        return self._as_array(
-            [[values(chunk, piece) for piece in range(pieces)] for chunk in chunks]
-        )
+        return self._as_array([[values(chunk, *step) for step in steps] for chunk in chunks])
 
     def sample(self, choose: Callable[[int], NDArray[np.intp]]) -> tuple[Any, Any]:
         """Gathers the rows `choose(n_rows)` and their labels, in the order of X."""
@@ -105,28 +93,27 @@ class Chunks:
             for parts in (self._rows, self._label_parts)
         ]
         rows, labels = compute(*taken)
-        return _join(*rows), _join(*labels)
+        return join_rows(*rows), join_rows(*labels)
 
     def _merged(self, partial: Callable[[Any, Any], T], merge: Callable[[T, T], T]) -> Any:
         tasks = self._tasks(partial)
-        return fused(_tree(tasks, merge), tasks).compute()
+        return fused(merge_tree(tasks, merge), tasks).compute()
 
     def _tasks(self, work: Callable[[Any, Any], Any]) -> list[Any]:
-        # One task holds `work` and what it has captured, so that it travels once.
-        shared = delayed(_Opaque(work), traverse=False)
+        shared = seal(work)
         chunks = enumerate(zip(self._rows, self._label_parts, strict=True))
         # Tasks of one name are spread over the workers, not sent to the one that has `shared`.
         name = f"fastcvi-{uuid4().hex}"
         return [
-            delayed(_run)(shared, number, *chunk, dask_key_name=(name, number))
+            delayed(run)(shared, number, *chunk, dask_key_name=(name, number))
             for number, chunk in chunks
         ]
 
     def _as_array(self, pieces: list[list[Any]]) -> Any:
         lengths: Sequence[float] = _known_lengths(self._X) or [np.nan] * len(pieces)
         blocks = [
-            da.from_delayed(delayed(_join_values)(*piece), (length,), np.float64)
-            for piece, length in zip(pieces, lengths, strict=True)
+            da.from_delayed(delayed(join_values)(*piece), (size,), np.float64)
+            for piece, size in zip(pieces, lengths, strict=True)
         ]
         return da.concatenate(blocks)
 
@@ -150,14 +137,7 @@ class Chunks:
                 cut(parts[part], slice(max(start - at, 0), stop - at))
                 for part, at in enumerate(theirs[first:last].tolist(), first)
             ]
-            self._label_parts.append(delayed(_join)(*pieces) if pieces else None)
-
-
-class _Opaque:
-    """A function that Dask must hand on as a value, without looking inside."""
-
-    def __init__(self, call: Callable[..., Any]) -> None:
-        self.call = call
+            self._label_parts.append(delayed(join_rows)(*pieces) if pieces else None)
 
 
 def _parts(collection: Any) -> list[Any]:
@@ -180,66 +160,8 @@ def _known_lengths(collection: Any) -> Sequence[int] | None:
 
 
 def _lengths(collection: Any, parts: list[Any]) -> Sequence[int]:
-    return _known_lengths(collection) or list(compute(*map(delayed(_length), parts)))
-
-
-def _length(rows: Any) -> int:
-    return int(rows.shape[0]) if is_sparse(rows) else len(rows)
+    return _known_lengths(collection) or list(compute(*map(delayed(length), parts)))
 
 
 def _cut_now(labels: Any, rows: slice) -> Any:
     return delayed(take_rows(labels, rows), traverse=False)
-
-
-def _join(*pieces: Any) -> Any:
-    if len(pieces) == 1:
-        return pieces[0]
-    if is_instance(pieces[0], "pandas", "Series", "DataFrame"):
-        import pandas as pd
-
-        return pd.concat(pieces)
-    if any(map(is_sparse, pieces)):
-        from scipy import sparse
-
-        return sparse.vstack([sparse.csr_matrix(piece) for piece in pieces])
-    library: Any = np.ma if any(map(is_masked, pieces)) else np
-    return library.concatenate(pieces)
-
-
-def _join_values(*pieces: Any) -> NDArray[np.float64]:
-    return np.concatenate([np.empty(0), *(piece for piece in pieces if piece is not _Gap.EMPTY)])
-
-
-@contextmanager
-def _naming(chunk: int) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"in chunk {chunk}, counting rows from its start: {error}") from None
-
-
-def _run(work: Any, chunk: int, rows: Any, labels: Any, *first: Any) -> Any:
-    if labels is not None and _length(labels) != _length(rows):
-        return _Gap.MISALIGNED
-    if _length(rows) == 0:
-        return _Gap.EMPTY
-    with _naming(chunk):
-        return (work.call if isinstance(work, _Opaque) else work)(*first, rows, labels)
-
-
-def _run_pair(work: Callable[..., Any], rows: Any, others: Any, labels: Any) -> Any:
-    return work(rows, others, labels) if _length(rows) and _length(others) else _Gap.EMPTY
-
-
-def _tree(tasks: list[Any], merge: Callable[[Any, Any], Any]) -> Any:
-    while len(tasks) > 1:
-        starts = range(0, len(tasks), FAN_IN)
-        tasks = [delayed(_merge)(merge, *tasks[start : start + FAN_IN]) for start in starts]
-    return tasks[0]
-
-
-def _merge(merge: Callable[[Any, Any], Any], *results: Any) -> Any:
-    if any(result is _Gap.MISALIGNED for result in results):
-        return _Gap.MISALIGNED
-    found = [result for result in results if result is not _Gap.EMPTY]
-    return reduce(merge, found) if found else _Gap.EMPTY

@@ -45,8 +45,8 @@ def read_sparse(X: Any) -> Csr:
         rows = rows.copy()
         rows.sum_duplicates()
     return Csr(
-        np.ascontiguousarray(rows.indptr, dtype=np.int64),
-        np.ascontiguousarray(rows.indices),
+        borrowable(np.ascontiguousarray(rows.indptr, dtype=np.int64)),
+        borrowable(np.ascontiguousarray(rows.indices)),
         borrowable(np.ascontiguousarray(rows.data))[:, None],
         rows.shape[1],
     )

@@ -16,7 +16,8 @@ def make_scorer(index: str = "silhouette", *, noise_label: object = -1, **option
     the rows as its last step sees them.
 
     Noise cannot win: the score moves towards the index's worst value with the share of rows that
-    are noise. A clustering with fewer than two clusters, or only singletons, gets that worst value.
+    are noise. A clustering that is mostly noise, has fewer than two clusters or has only
+    singletons gets that worst value.
 
     Parameters
     ----------
@@ -50,7 +51,7 @@ class Scorer:
         partition = read_labels(labels, None, self.noise_label, min_clusters=0).partition
         sizes = partition.sizes
         worst = index.bounds[0] if index.higher_is_better else -index.bounds[1]
-        if len(sizes) < 2 or sizes.max() == 1:
+        if len(sizes) < 2 or sizes.max() == 1 or 2 * sizes.sum() < len(partition):
             return float(worst)
         score = index.function(X, labels, noise_label=self.noise_label, **self.options)
         score = float(score if index.higher_is_better else -score)

@@ -16,6 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import fastcvi
 from fastcvi.cli import main, writing
+from fastcvi.cli.table import read_table
 
 GROUP = np.arange(120) % 3
 MARKUP, FORMULA, ESCAPE = "<script>alert(1)</script>", "=1+1", "\x1b[2J$a \\b$ 東京"
@@ -94,6 +95,12 @@ def test_output_keeps_semicolons_and_an_earlier_cluster_column(run, tmp_path):
     assert after[0].endswith(";cluster;cluster (2)")
 
 
+def test_a_workbook_keeps_every_digit_of_a_long_identifier(run):
+    survey().assign(id=2**62 + np.arange(120)).to_parquet("long.parquet")
+    run("select long.parquet --index silhouette --max-k 2 --output out.xlsx")
+    assert read_table("out.xlsx").features["id"][1] == str(2**62 + 1)
+
+
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
@@ -168,6 +175,7 @@ def test_generate_gives_the_library_tables(run):
         ("select survey.csv --columns id", "id"),
         ("select survey.csv --delimiter ;;", "one ASCII character"),
         ("score survey.csv", "--labels"),
+        ("score survey.csv --labels truth --index sledge", "'truth' cannot be scored"),
         ("describe survey.csv --labels trth", "did you mean 'truth'"),
         ("generate --rows 2", "cannot fill"),
         ("cluster", "No such command"),

@@ -15,7 +15,6 @@ import fastcvi
 
 from .._input import read_columns
 from .._text import printable
-from ..selection.treatment import treat_columns
 from .advice import in_option_terms
 from .table import Table, read_table, unique_names
 from .writing import check_destinations, replacing, write_table
@@ -84,6 +83,9 @@ def run_score(
         for name, column in table.labels.items()
     }
     comparison = fastcvi.compare(table.features, labelings, **_scoring(index, metric, scale, jobs))
+    if comparison.table[list(comparison.indices)].isna().all(axis=None):
+        name, problem = next(comparison.table["problem"].items())
+        raise ValueError(f"{name!r} cannot be scored: {problem}")
     if as_json:
         _print_json(table, _scores(comparison))
     else:
@@ -105,6 +107,8 @@ def run_describe(
         raise ValueError("describe takes one column of labels")
     (column,) = table.labels.values()
     noise = _noise(column, noise_label)
+    from ..selection.treatment import treat_columns
+
     # A row number would describe any clustering that is sorted, so the columns are sifted first.
     treated = treat_columns(read_columns(table.features), categorical=False, keep_constant=False)
     left_out = {each.name: each.note for each in treated if each.kind == "left out"}

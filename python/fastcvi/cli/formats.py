@@ -59,7 +59,7 @@ def read_cells(
 
 def to_strings(column: Any) -> Any:
     is_opaque = isinstance(column.type, pa.BaseExtensionType) or "binary" in str(column.type)
-    if is_opaque or pa.types.is_nested(column.type):
+    if is_opaque or pa.types.is_nested(column.type) or pa.types.is_duration(column.type):
         column = pa.array([None if cell is None else str(cell) for cell in column.to_pylist()])
     return column.cast(pa.string())
 
@@ -146,6 +146,8 @@ def _read_delimited(text: str, delimiter: str | None, header_row: int | None) ->
     heads = {mark: list(islice(records(mark), HEAD_ROWS)) for mark in delimiter or DELIMITERS}
     delimiter = max(heads, key=lambda mark: _regularity(heads[mark]))
     header = find_header(heads[delimiter], header_row)
+    if len(header.names) == 1:
+        header.notes.append("The file has one column; if it should have more, see --delimiter.")
     misfits = []
 
     def set_aside(row: Any) -> str:

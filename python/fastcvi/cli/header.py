@@ -31,8 +31,8 @@ def find_header(head: list[list[str]], row_number: int | None) -> Header:
         place = next(place for place, count in enumerate(filled) if 3 * count > 2 * usual)
         if _looks_like_data(head[place], head[place + 1 :]):
             raise ValueError(
-                f"row {place + 1} looks like data, not column names; pass --header-row 0 if the "
-                f"file has no header, or --header-row {place + 1} if these are the names"
+                f"row {place + 1} looks like data, not column names ({head[place][:4]}); give "
+                "the row of names with --header-row (0 if there is none), or see --delimiter"
             )
     else:
         place = row_number - 1

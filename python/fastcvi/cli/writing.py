@@ -125,5 +125,8 @@ def _write_workbook(table: Any, file: BinaryIO) -> None:
 
 
 def _is_cell_type(column: Any) -> bool:
+    if pa.types.is_integer(column.type):
+        # A spreadsheet keeps 15 digits, so longer identifiers must be text.
+        return all(abs(end or 0) < 10**15 for end in pc.min_max(column).as_py().values())
     is_plain = is_number_type(column) or pa.types.is_boolean(column.type)
     return bool(is_plain or pa.types.is_temporal(column.type))

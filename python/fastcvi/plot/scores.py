@@ -21,7 +21,7 @@ def plot_scores(result: "Comparison", *, figure: Figure | None = None) -> Figure
 
     A result of `select_k` gets score against k, with a line for each method and the chosen k
     marked. A result of `compare` gets a dot for each candidate, the best at the top. In both, a
-    ring marks the index's own favourite.
+    ring marks the index's own favourite, and a cross a candidate that may not win.
 
     Parameters
     ----------
@@ -34,6 +34,7 @@ def plot_scores(result: "Comparison", *, figure: Figure | None = None) -> Figure
     matplotlib.figure.Figure
     """
     table = result.table.replace([np.inf, -np.inf], np.nan)
+    barred = (table["problem"] != "").to_numpy()
     best_k = getattr(result, "best_k", None)
     down = ceil(len(result.indices) / PANELS_ACROSS)
     across = ceil(len(result.indices) / down)
@@ -49,6 +50,7 @@ def plot_scores(result: "Comparison", *, figure: Figure | None = None) -> Figure
         else:
             x, y = _by_candidate(ax, table[name], named=place % across == 0)
         ax.scatter(x[favourite], y[favourite], 130, "none", edgecolors=ALERT, zorder=3)
+        ax.scatter(x[barred], y[barred], 40, INK, marker="x", linewidths=0.8, zorder=3)
         ax.margins(0.08, 0.12)
     if best_k:
         lines = figure.axes[0].lines[1:]

@@ -24,7 +24,7 @@ def particularize_descriptors(descriptors: Any, particular_threshold: float = 1.
     """
     threshold = check_fraction("particular_threshold", particular_threshold)
     supports = np.asarray(descriptors, dtype=np.float64)
-    descriptors[(_core.particularize(supports, threshold) == 0) & (supports != 0)] = 0
+    descriptors[(_core.particularize(supports, threshold) == 0) & (supports > 0)] = 0
     return descriptors
 
 

@@ -8,12 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._counting import Census, mine_patterns
-from .conditions import Conditions, Events, best_conditions, contrast, rank_in_cluster
+from .conditions import MIN_CONTRAST, Conditions, Events, best_conditions, contrast, rank_in_cluster
 
 MAX_CLUSTERS_WITH_PATTERNS = 64
 """Each has its own bit in the masks of the miner."""
 CONDITIONS_IN_PATTERNS = 24
-MIN_CONTRAST = 0.15
 MIN_GAIN = 0.03
 """How much more contrast a pattern must have than every shorter descriptor."""
 CHANCE = 0.05

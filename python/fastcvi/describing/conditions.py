@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._counting import Counts
-from .ranges import Plan
+from .ranges import Kind, Plan
 
+MIN_CONTRAST = 0.15
 _BATCH_CELLS = 1 << 20
 _OPEN_END_COST = 0.01
 """A range drops a bound that adds less than this to its contrast."""
@@ -39,15 +40,15 @@ class Conditions(NamedTuple):
 
 
 def list_events(counts: Counts, plan: Plan) -> Events:
-    kinds, widths = np.array(plan.kinds), counts.layout.widths()
+    kinds, widths = plan.kinds, counts.layout.widths()
     firsts = widths.cumsum() - widths
-    flags = np.flatnonzero(kinds == "flag")
+    flags = np.flatnonzero(kinds == Kind.FLAG)
     zeros = counts.sizes[:, None].astype(counts.present.dtype) - counts.present[:, firsts[flags]]
     tables = [counts.present, zeros]
     if counts.missing is not None:
         zeros -= counts.missing[:, flags]
         tables.append(counts.missing)
-    first_bins = firsts[kinds == "bins"]
+    first_bins = firsts[kinds == Kind.BINS]
     return Events(np.hstack(tables), counts.sizes, widths.sum(), flags, first_bins, plan.n_bins)
 
 
@@ -64,14 +65,18 @@ def best_conditions(events: Events, min_support: float, most: int) -> Conditions
     bins = events.first_bins[:, None] + np.arange(events.n_bins)
     is_single = (totals > 0) & (totals < n_rows)
     is_single[bins] = False
-    singles = np.flatnonzero(is_single)
     batch = max(1, _BATCH_CELLS // max(1, len(totals)))
     found = []
     for start in range(0, len(events.sizes), batch):
         table = events.table[start : start + batch].astype(np.int64)
         sizes = events.sizes[start : start + batch]
-        rows, places = np.nonzero(table[:, singles] / sizes[:, None] >= max(min_support, 1e-300))
-        places = singles[places]
+        is_offered = is_single & (table >= np.maximum(min_support * sizes - 1e-6, 1)[:, None])
+        # These join no pattern, and a wide sparse table has a great many.
+        later = np.s_[..., events.n_features :]
+        is_offered[later] &= (
+            contrast(table[later], totals[later], sizes[:, None], n_rows) >= MIN_CONTRAST
+        )
+        rows, places = np.nonzero(is_offered)
         offers = [Conditions(rows, places, places, table[rows, places], totals[places])]
         if len(bins):
             ranges = _best_ranges(table[:, bins], totals[bins], sizes, n_rows, events.first_bins)

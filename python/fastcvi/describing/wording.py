@@ -8,35 +8,41 @@ import pandas as pd
 
 from .._input.layout import Layout
 from .conditions import Events
-from .ranges import Plan
+from .ranges import Kind, Plan
 from .survey import SAMPLE_SIZE, Survey
 
 _SECONDS_A_DAY = 86_400
 
 
-def column_titles(names: Any) -> list[str]:
+def _titles(names: list[Any], columns: set[int]) -> dict[int, str]:
     """Positions become X0, X1 and so on, and a name that repeats gets its position."""
-    titles = [f"X{name}" if isinstance(name, (int, np.integer)) else str(name) for name in names]
-    titles = [f"column {title}" if title.isdigit() else title for title in titles]
-    uses = Counter(titles)
-    return [
-        title if uses[title] == 1 else f"{title} [{place}]" for place, title in enumerate(titles)
-    ]
+    uses = Counter(filter({names[column] for column in columns}.__contains__, names))
+    titles = {}
+    for column in columns:
+        name = names[column]
+        title = f"X{name}" if isinstance(name, (int, np.integer)) else str(name)
+        title = f"column {title}" if title.isdigit() else title
+        titles[column] = title if uses[name] == 1 else f"{title} [{column}]"
+    return titles
 
 
 def word_conditions(
     runs: set[tuple[int, int]], events: Events, layout: Layout, survey: Survey, plan: Plan
 ) -> dict[tuple[int, int], str]:
-    titles = column_titles(layout.name_list())
-    edges_row = (np.array(plan.kinds) == "bins").cumsum() - 1
+    edges_row = (plan.kinds == Kind.BINS).cumsum() - 1
     on_features = [run for run in runs if run[0] < events.n_features]
     meanings = layout.explain(np.array([first for first, _ in on_features], np.intp))
+    later_columns = np.append(events.flag_columns, np.arange(len(plan.kinds)))
+    others = {
+        run: int(later_columns[run[0] - events.n_features]) for run in runs.difference(on_features)
+    }
+    titles = _titles(layout.name_list(), {column for column, _ in meanings}.union(others.values()))
     words = {}
     for (first, last), (column, value) in zip(on_features, meanings, strict=True):
         title = titles[column]
         if value is None:
             words[first, last] = f"{title} != 0" if survey.marks_nonzeros else title
-        elif plan.kinds[column] == "category":
+        elif plan.kinds[column] == Kind.CATEGORY:
             words[first, last] = f"{title} = {str(value) or repr(str(value))}"
         else:
             bounds = [np.nan, *plan.edges[edges_row[column]].tolist()]
@@ -44,13 +50,12 @@ def word_conditions(
             words[first, last] = _range(
                 title, low, high, survey.samples[column], survey.times.get(column)
             )
-    for first, last in runs.difference(on_features):
-        place = first - events.n_features
-        if place < len(events.flag_columns):
-            title = titles[events.flag_columns[place]]
-            words[first, last] = f"{title} = 0" if survey.marks_nonzeros else f"not {title}"
+    for run, column in others.items():
+        title = titles[column]
+        if run[0] - events.n_features < len(events.flag_columns):
+            words[run] = f"{title} = 0" if survey.marks_nonzeros else f"not {title}"
         else:
-            words[first, last] = f"{titles[place - len(events.flag_columns)]} is missing"
+            words[run] = f"{title} is missing"
     return words
 
 

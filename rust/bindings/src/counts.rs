@@ -75,10 +75,11 @@ fn particularize<'py>(
     let (clusters, features) = (given.rows(), given.columns());
     let sizes = vec![1.0; clusters];
     let kept = run(py, Jobs(1), |rt| {
-        let supports = Supports::new(given, &sizes, f64::NEG_INFINITY, Some(threshold), rt)?;
-        let (mut kept, mut buffer) = (zeroed(clusters * features)?, Vec::new());
+        let supports = Supports::new(given, &sizes, 0.0, Some(threshold), rt)?;
+        let (mut kept, mut descriptors) = (zeroed(clusters * features)?, Vec::new());
         for (cluster, out) in kept.chunks_mut(features.max(1)).enumerate() {
-            supports.read(cluster, &mut buffer, out);
+            supports.read(cluster, &mut descriptors);
+            descriptors.iter().for_each(|&(feature, support)| out[feature] = support);
         }
         Ok(kept)
     })?;

@@ -5,10 +5,12 @@
 //! Exclusivity is the share that describe no other cluster; and Difference is the square root of
 //! the widest gap in its sorted supports, zeros included. All four are 0 if z is.
 
-use crate::input::Matrix;
+use ndarray::ArrayView1;
+
+use crate::input::{Cell, Matrix};
 use crate::memory::{ensure_room, filled};
 use crate::runtime::blocks;
-use crate::{Result, Runtime};
+use crate::{Result, Runtime, with_view};
 
 /// A support this close below the bound of particularisation lies on it but for rounding.
 const TOLERANCE: f64 = 1e-12;
@@ -21,6 +23,17 @@ pub struct Supports<'a, 'b> {
     floors: Vec<f64>,
 }
 
+/// A feature and its support.
+pub type Descriptor = (usize, f64);
+
+/// Of the clusters that a feature describes: how many, and its least and greatest support there.
+#[derive(Clone, Copy)]
+struct Spread {
+    holders: usize,
+    low: f64,
+    high: f64,
+}
+
 impl<'a, 'b> Supports<'a, 'b> {
     pub fn new(
         counts: Matrix<'a>,
@@ -30,63 +43,68 @@ impl<'a, 'b> Supports<'a, 'b> {
         rt: &Runtime,
     ) -> Result<Self> {
         let features = counts.columns();
-        ensure_room::<[f64; 8]>(features)?;
-        let mut supports = Self { counts, sizes, floors: vec![min_support; features] };
-        if let Some(threshold) = particular_threshold {
-            let widen = |range: &mut [f64; 2], [low, high]: [f64; 2]| {
-                *range = [range[0].min(low), range[1].max(high)];
-            };
-            let empty = [f64::INFINITY, f64::NEG_INFINITY];
-            let ranges =
-                supports.fold(empty, |range, value| widen(range, [value; 2]), widen, rt)?;
-            for (floor, [low, high]) in supports.floors.iter_mut().zip(ranges) {
-                *floor = floor.max(low + threshold * (high - low) - TOLERANCE);
-            }
+        ensure_room::<[f64; 8]>(features * rt.threads().min(sizes.len()))?;
+        let mut supports = Self { counts, sizes, floors: filled(features, min_support)? };
+        let Some(threshold) = particular_threshold else { return Ok(supports) };
+        let widen = |spread: &mut Spread, more: Spread| {
+            spread.holders += more.holders;
+            (spread.low, spread.high) = (spread.low.min(more.low), spread.high.max(more.high));
+        };
+        let empty = Spread { holders: 0, low: f64::INFINITY, high: 0.0 };
+        let spreads =
+            supports.fold(empty, |low| Spread { holders: 1, low, high: low }, widen, rt)?;
+        for (floor, Spread { holders, low, high }) in supports.floors.iter_mut().zip(spreads) {
+            let low = if holders < sizes.len() { 0.0 } else { low };
+            *floor = floor.max(low + threshold * (high - low) - TOLERANCE);
         }
         Ok(supports)
     }
 
-    pub fn read(&self, cluster: usize, buffer: &mut Vec<f64>, out: &mut [f64]) {
-        let counts = self.counts.read_rows(cluster..cluster + 1, buffer);
-        for ((out, count), &floor) in out.iter_mut().zip(counts).zip(&self.floors) {
-            let support = count / self.sizes[cluster];
-            *out = if support < floor { 0.0 } else { support };
-        }
+    pub fn read(&self, cluster: usize, descriptors: &mut Vec<Descriptor>) {
+        descriptors.clear();
+        with_view!(self.counts, view => push_non_zeros(view.row(cluster), descriptors));
+        descriptors.iter_mut().for_each(|(_, count)| *count /= self.sizes[cluster]);
+        descriptors.retain(|&(feature, support)| support >= self.floors[feature]);
     }
 
-    /// Runs `task` on each cluster's supports, with one state for each thread.
+    /// Runs `task` on each cluster's descriptors, with one state for each thread.
     fn visit<State: Send>(
         &self,
         init: impl Fn() -> State + Sync,
-        task: impl Fn(&mut State, usize, &mut [f64]) + Sync,
+        task: impl Fn(&mut State, usize, &[Descriptor]) + Sync,
         rt: &Runtime,
     ) -> Result<Vec<State>> {
         let (clusters, features) = (self.sizes.len(), self.floors.len());
-        let init = || (init(), Vec::new(), vec![0.0; features]);
+        let init = || (init(), Vec::with_capacity(features));
         let batches = blocks(clusters, (1usize << 14).div_ceil(features.max(1)));
-        let states = rt.for_work(clusters * features).fold(batches, init, |state, batch| {
-            let (state, buffer, supports) = state;
-            for cluster in batch {
-                self.read(cluster, buffer, supports);
-                task(state, cluster, supports);
-            }
-            Ok(())
-        })?;
+        let states = rt.for_work(clusters * features).fold(
+            batches,
+            init,
+            |(state, descriptors), batch| {
+                for cluster in batch {
+                    self.read(cluster, descriptors);
+                    task(state, cluster, descriptors);
+                }
+                Ok(())
+            },
+        )?;
         Ok(states.into_iter().map(|state| state.0).collect())
     }
 
-    /// Reduces each feature's supports over the clusters.
+    /// For each feature, merges `of(support)` over the clusters that it describes.
     fn fold<T: Copy + Send + Sync>(
         &self,
         empty: T,
-        add: impl Fn(&mut T, f64) + Sync,
-        merge: impl Fn(&mut T, T),
+        of: impl Fn(f64) -> T + Sync,
+        merge: impl Fn(&mut T, T) + Sync,
         rt: &Runtime,
     ) -> Result<Vec<T>> {
-        let add_all = |totals: &mut Vec<T>, _, supports: &mut [f64]| {
-            totals.iter_mut().zip(supports).for_each(|(total, support)| add(total, *support));
+        let add = |totals: &mut Vec<T>, _, descriptors: &[Descriptor]| {
+            descriptors
+                .iter()
+                .for_each(|&(feature, support)| merge(&mut totals[feature], of(support)));
         };
-        let parts = self.visit(|| vec![empty; self.floors.len()], add_all, rt)?;
+        let parts = self.visit(|| vec![empty; self.floors.len()], add, rt)?;
         let merge_all = |mut totals: Vec<T>, part: Vec<T>| {
             totals.iter_mut().zip(part).for_each(|(total, part)| merge(total, part));
             totals
@@ -95,26 +113,36 @@ impl<'a, 'b> Supports<'a, 'b> {
     }
 }
 
+/// The counts of a sparse table are mostly zeros, which are passed over a run at a time.
+fn push_non_zeros<T: Cell>(row: ArrayView1<T>, out: &mut Vec<Descriptor>) {
+    const RUN: usize = 32;
+    let row = row.as_standard_layout();
+    for (run, cells) in row.as_slice().unwrap_or_default().chunks(RUN).enumerate() {
+        if cells.iter().fold(false, |any, &cell| any | (cell != T::default())) {
+            let places = (run * RUN..).zip(cells).filter(|&(_, &cell)| cell != T::default());
+            out.extend(places.map(|(place, cell)| (place, cell.to_f64())));
+        }
+    }
+}
+
 /// S, L, E and D of each cluster.
 pub fn indicators(supports: &Supports, rt: &Runtime) -> Result<Vec<[f64; 4]>> {
-    let add = |holders: &mut u32, support: f64| *holders += u32::from(support > 0.0);
-    let holders = supports.fold(0, add, |holders, more| *holders += more, rt)?;
-    let measure = |(done, buckets): &mut (Vec<_>, Vec<_>), cluster, values: &mut [f64]| {
-        let (mut descriptors, mut exclusive, mut sum) = (0, 0, 0.0);
-        for (place, &holders) in holders.iter().enumerate() {
-            let value = values[place];
-            values[descriptors] = value;
-            descriptors += usize::from(value > 0.0);
-            exclusive += usize::from((value > 0.0) & (holders == 1));
-            sum += value;
+    ensure_room::<[f64; 16]>(supports.sizes.len())?;
+    let holders = supports.fold(0u32, |_| 1, |holders, more| *holders += more, rt)?;
+    let measure = |(done, buckets): &mut (Vec<_>, Vec<_>), cluster, descriptors: &[Descriptor]| {
+        if descriptors.is_empty() {
+            return;
         }
-        if descriptors > 0 {
-            // One zero stands for all of them.
-            values.get_mut(descriptors).into_iter().for_each(|zero| *zero = 0.0);
-            let gap = widest_gap(&values[..values.len().min(descriptors + 1)], buckets);
-            let count = descriptors as f64;
-            done.push((cluster, [sum / count, count, exclusive as f64 / count, gap.sqrt()]));
-        }
+        let values = descriptors.iter().map(|&(_, support)| support);
+        let exclusive = descriptors.iter().filter(|&&(feature, _)| holders[feature] == 1).count();
+        // One zero stands for all of them.
+        let zero = (descriptors.len() < holders.len()).then_some(0.0);
+        let gap = widest_gap(values.clone().chain(zero), buckets);
+        let count = descriptors.len() as f64;
+        done.push((
+            cluster,
+            [values.sum::<f64>() / count, count, exclusive as f64 / count, gap.sqrt()],
+        ));
     };
     let states = supports.visit(Default::default, measure, rt)?;
     let described = || states.iter().flat_map(|state| &state.0);
@@ -130,20 +158,21 @@ pub fn indicators(supports: &Supports, rt: &Runtime) -> Result<Vec<[f64; 4]>> {
 
 /// The widest gap between neighbours in sorted order, without sorting: among more buckets than
 /// gaps, it cannot lie inside one.
-fn widest_gap(values: &[f64], buckets: &mut Vec<(f64, f64)>) -> f64 {
+fn widest_gap(values: impl Iterator<Item = f64> + Clone, buckets: &mut Vec<(f64, f64)>) -> f64 {
     const EMPTY: (f64, f64) = (f64::INFINITY, f64::NEG_INFINITY);
-    let widen = |(low, high): (f64, f64), &value: &f64| {
+    let widen = |(low, high): (f64, f64), value: f64| {
         (if value < low { value } else { low }, if value > high { value } else { high })
     };
-    let (low, high) = values.iter().fold(EMPTY, widen);
+    let (low, high) = values.clone().fold(EMPTY, widen);
+    let count = values.size_hint().0;
     if low >= high {
         return 0.0;
     }
     buckets.clear();
-    buckets.resize(values.len() + 1, EMPTY);
-    let scale = values.len() as f64 / (high - low);
+    buckets.resize(count + 1, EMPTY);
+    let scale = count as f64 / (high - low);
     for value in values {
-        let bucket = &mut buckets[(((value - low) * scale) as usize).min(values.len())];
+        let bucket = &mut buckets[(((value - low) * scale) as usize).min(count)];
         *bucket = widen(*bucket, value);
     }
     let (mut gap, mut below) = (0.0f64, low);

@@ -4,24 +4,15 @@ Every run draws new data unless `--seed` is given. The shapes need `FASTCVI_DATA
 """
 
 import argparse
-import os
 from itertools import product
-from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 import fastcvi
+from benches.datasets import Case, shapes
 from benches.sledge_paper.grid import settings
-
-
-class Case(NamedTuple):
-    name: str
-    X: object
-    references: list
-    """The accepted labelings, with -1 for noise."""
 
 
 def catbird_grid(random):
@@ -42,15 +33,6 @@ def latent_classes(random):
         yield Case(f"{k} classes, {width} columns, a={concentration}", X, [classes])
 
 
-def shapes(random):
-    """The sets of Gagolewski et al., whose reference labelings mark noise with 0."""
-    folder = os.environ.get("FASTCVI_DATA")
-    for path in sorted(Path(folder, "shapes").glob("*.csv.gz")) if folder else []:
-        table = pd.read_csv(path)
-        references = table.filter(regex="^labels").to_numpy().T - 1
-        yield Case(path.name.split(".")[0], table.filter(regex="^x").to_numpy(), list(references))
-
-
 def one_group(draw, widths):
     def cases(random):
         for n, width, _ in product((100, 500, 2000), widths, range(2)):
@@ -62,7 +44,7 @@ def one_group(draw, widths):
 FAMILIES = {
     "catbird": catbird_grid,
     "latent-class": latent_classes,
-    "shapes": shapes,
+    "shapes": lambda random: shapes(),
     "gaussian": one_group(lambda random, size: random.normal(size=size), (2, 3, 5, 10, 30)),
     "uniform": one_group(lambda random, size: random.random(size), (2, 3, 5, 10, 30)),
     "coin-flips": one_group(

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from . import _core
 from ._input import check_count, is_cosine, read_points
@@ -18,7 +18,9 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     min_cluster_size : "auto" or int, default "auto"
-        1 gives the algorithm as published by Xie et al. (2020).
+        "auto" keeps clusters apart where a valley in density or a neck lies between them, and
+        may find a single one. A number above 1 does the same with that least number of rows in
+        a cluster. 1 is a different rule: the algorithm as published by Xie et al. (2020).
     metric : {"euclidean", "cosine"}
     n_jobs : int, optional
         The number of threads; by default, all that the process may use.
@@ -29,7 +31,8 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         Clusters are numbered in the order of their first rows; noise is -1.
     n_clusters_ : int
     dcvi_scores_ : dict
-        The DCVI of each number of clusters that was tried.
+        For each k that the published rule tries, the DCVI of cutting the k - 1 longest edges.
+        Only `min_cluster_size=1` chooses by it.
     cores_ : DensityCores
     tree_ : ndarray of shape (n_edges, 2)
         The spanning tree, as pairs of rows.
@@ -69,6 +72,11 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         nearest = _core.nearest_rows(both, len(known), is_cosine(self.cores_.metric), self.n_jobs)
         return self.labels_[known[nearest]]
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     def _least_rows(self, n_rows: int) -> int | None:
         size = self.min_cluster_size
         if isinstance(size, str) and size == "auto":
@@ -76,7 +84,13 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         return min(check_count('min_cluster_size, unless "auto",', size), n_rows + 1)
 
     def _read(self, X: Any, reset: bool) -> NDArray[Any]:
-        points = read_points(X)
+        try:
+            points = read_points(X)
+        except ValueError:
+            if type(X) is np.ndarray:
+                # An estimator must refuse an array in scikit-learn's own words where it has any.
+                check_array(X, estimator=self, input_name="X")
+            raise
         validate_data(
             self, X if hasattr(X, "columns") else points, reset=reset, skip_check_array=True
         )

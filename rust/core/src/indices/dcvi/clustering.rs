@@ -26,7 +26,7 @@ pub fn mst_dcvi(space: &Space, least_rows: Option<usize>, rt: &Runtime) -> Resul
     let landscape = if is_published {
         Landscape::of(space, rt)?
     } else {
-        Landscape::with_neighbours(space, auto::most_links, rt)?
+        Landscape::with_neighbours(space, auto::links_per_point, rt)?
     };
     let (tree, cores) = tree_of_cores(&landscape, rt)?;
     let mut edges = boruvka(&tree, None, rt)?;

@@ -5,6 +5,7 @@
 
 use super::Least;
 use super::borders::{Region, Sums};
+use super::relief::MAX_LINKS;
 
 /// What a unit of neck is worth in units of depth.
 const NECK_WEIGHT: f64 = 0.55;
@@ -12,6 +13,8 @@ const NECK_WEIGHT: f64 = 0.55;
 const BASE_EVIDENCE: f64 = 0.75;
 /// The allowance for chance at a border that few links cross.
 const CHANCE: f64 = 1.1;
+/// Below this dimension that allowance grows, since on a line any chance gap is also a neck.
+const THIN: f64 = 1.5;
 /// The allowance for the valleys inside: a long cluster has had many chances of a deep one.
 const ROUGHNESS: f64 = 0.3;
 /// The conductance assumed inside a piece, whose own borders are too small to measure.
@@ -35,7 +38,6 @@ impl From<Region> for Cluster {
 #[derive(Clone, Copy)]
 pub struct Judge {
     pub dimension: f64,
-    pub links: usize,
     pub least: Least,
 }
 
@@ -70,9 +72,10 @@ impl Judge {
     fn is_real(&self, border: &Sums, a: &Cluster, b: &Cluster) -> bool {
         let inside = |side: &Cluster| side.conductance * side.region.points.strength;
         let neck = (inside(a).min(inside(b)) / border.strength).ln().max(0.0);
+        let chance = CHANCE * (THIN / self.dimension).max(1.0);
         let needed = BASE_EVIDENCE
             + ROUGHNESS * a.depth.max(b.depth)
-            + CHANCE / (1.0 + border.count as f64 / self.links as f64).sqrt();
+            + chance / (1.0 + border.count as f64 / MAX_LINKS as f64).sqrt();
         self.depth(border, a, b).powi(2) + (NECK_WEIGHT * neck).powi(2) > needed.powi(2)
     }
 

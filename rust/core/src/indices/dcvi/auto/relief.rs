@@ -6,16 +6,14 @@ use crate::memory::filled;
 use crate::{Result, Runtime};
 
 /// More links would steady the estimates, but bridge narrow gaps and hide small clusters.
-const MAX_LINKS: usize = 16;
-/// Evenly spaced data has a small lambda and little chance variation, so it needs fewer links.
-const LINKS_PER_ROUND: usize = 3;
+pub const MAX_LINKS: usize = 16;
 /// The unit of height. With it, no height underflows and no sum of them overflows.
 const HEIGHT_UNIT: f64 = 1.0 / (1u128 << 100) as f64;
 
 const TASK_SIZE: usize = 1024;
 
-/// The most neighbours that any of `points` distinct points is linked to.
-pub fn most_links(points: usize) -> usize {
+/// How many neighbours each of `points` distinct points is linked to.
+pub fn links_per_point(points: usize) -> usize {
     MAX_LINKS.min((points as f64).sqrt().ceil() as usize).min(points - 1)
 }
 
@@ -49,7 +47,7 @@ pub struct Relief<'a> {
 impl<'a> Relief<'a> {
     pub fn of(landscape: &'a Landscape, rt: &Runtime) -> Result<Self> {
         let (len, dims) = (landscape.distinct.count(), landscape.tree.points().dims());
-        let links = most_links(len).min(LINKS_PER_ROUND * landscape.natural.rounds);
+        let links = links_per_point(len);
         let mut relief = Self { landscape, links, dimension: 0.0, spots: Vec::new() };
         let mut spots = filled(len, Spot::default())?;
         let rt = rt.for_work(len * links * dims);

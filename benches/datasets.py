@@ -1,0 +1,53 @@
+"""The third-party data sets under `FASTCVI_DATA`, and how a clustering of one is scored."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+from scipy.spatial import KDTree
+from sklearn.metrics import adjusted_rand_score
+
+
+class Case(NamedTuple):
+    name: str
+    X: object
+    references: list
+    """The accepted labelings, with -1 for noise."""
+
+
+def _files(folder, pattern):
+    root = os.environ.get("FASTCVI_DATA")
+    return sorted(Path(root, folder).glob(pattern)) if root else []
+
+
+def shapes():
+    """The sets of Gagolewski et al., whose reference labelings mark noise with 0."""
+    for path in _files("shapes", "*.csv.gz"):
+        table = pd.read_csv(path)
+        references = table.filter(regex="^labels").to_numpy().T - 1
+        yield Case(path.name.split(".")[0], table.filter(regex="^x").to_numpy(), list(references))
+
+
+def dcvi_paper():
+    """The name, the points and the true number of clusters of each of the DCVI authors' sets."""
+    golden = json.loads((Path(__file__).parents[1] / "tests/golden/dcvi.json").read_text())
+    true_k = {entry["file"]: entry["true_k"] for entry in golden["paper"]}
+    for path in sorted(_files("dcvi_paper", "D*.csv"), key=lambda path: int(path.stem[1:])):
+        yield path.stem, pd.read_csv(path).to_numpy(float), true_k[path.name]
+
+
+def without_noise(X, labels):
+    """Gives each noise row the label of the nearest row that has one."""
+    is_noise, labels = labels < 0, labels.copy()
+    if is_noise.any() and not is_noise.all():
+        labels[is_noise] = labels[~is_noise][KDTree(X[~is_noise]).query(X[is_noise])[1]]
+    return labels
+
+
+def judge(case, labels):
+    """The best ARI against a reference, its noise left out, and whether any has the same k."""
+    labels = without_noise(case.X, labels)
+    ari = max(adjusted_rand_score(y[y >= 0], labels[y >= 0]) for y in case.references)
+    return ari, any(len(set(labels)) == len(set(y) - {-1}) for y in case.references)

@@ -38,7 +38,7 @@ def test_matches_reference(case, size):
 
 @given(st.integers(0, 2**32 - 1), st.floats(0.5, 3), st.sampled_from([1, 2, 3, 9]), SIZES)
 def test_matches_reference_where_borders_are_in_doubt(seed, spread, columns, size):
-    X, _ = make_blobs(150, columns, centers=5, cluster_std=spread, random_state=seed)
+    X, _ = make_blobs(100, columns, centers=5, cluster_std=spread, random_state=seed)
     assert_matches_reference(np.vstack([X, X[: seed % 100]]), size)
 
 

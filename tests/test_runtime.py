@@ -117,8 +117,10 @@ def test_running_out_of_memory_is_an_exception():
         import resource
         X, y = table(400_000, 2)
         bits, many = X.repeat(20, axis=1) > 0.5, np.arange(len(X))
+        model = fastcvi.MSTDCVI()
         calls = [
             lambda: fastcvi.dcvi_score(X, y),
+            lambda: model.fit(X),
             lambda: fastcvi.csp_score(X, y),
             lambda: fastcvi.cdr_score(X, y),
             lambda: fastcvi.sledge_score(bits, many),

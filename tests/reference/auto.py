@@ -50,7 +50,6 @@ def relief(found, copies):
     return SimpleNamespace(
         neighbours=neighbours,
         dimension=dimension,
-        crowding=crowding,
         heights=heights,
         is_link=is_link,
         strengths=strengths,
@@ -65,18 +64,20 @@ def pieces(found, land, least_points):
         sets[sets == sets[a]] = sets[b]
 
     heights = rounded(land.heights)
+    is_gap = rounded(land.passes) < np.minimum.outer(heights, heights)
     for x, core in enumerate(found.reached):
         higher = [y for y in land.neighbours[x] if heights[y] > heights[x]]
         if core >= 0:
             join(piece, x, core)
-        elif higher and rounded(land.crowding[x] / found.squared[x, higher[0]]) >= heights[x]:
+        elif higher and not is_gap[x, higher[0]]:
             join(piece, x, higher[0])
 
     tree = prim(found.squared[np.ix_(found.cores, found.cores)])
     edges = [tuple(sorted(found.cores[[a, b]])) for _, a, b in tree]
     edges.sort(key=lambda edge: (-rounded(land.passes[edge]), rounded(found.squared[edge]), edge))
     for a, b in edges:
-        if min(np.sum(branch == branch[a]), np.sum(branch == branch[b])) < least_points:
+        smaller = min(np.sum(branch == branch[a]), np.sum(branch == branch[b]))
+        if smaller < least_points and not is_gap[a, b]:
             join(piece, a, b)
         join(branch, a, b)
     return [np.flatnonzero(piece == number) for number in np.unique(piece)]
@@ -121,12 +122,14 @@ def border(a, b, land):
     with np.errstate(divide="ignore"):
         neck = max(0, np.log(np.min(volumes * [a.conductance, b.conductance]) / strength))
     chance = 1.1 * max(1, 1.5 / land.dimension) / np.sqrt(1 + len(passes) / 16)
+    clumping = 0.5 * np.log(max(1, len(land.heights) / 10_000)) / np.sqrt(min(map(len, heights)))
+    needed = 0.75 + chance + clumping + 0.3 * max(a.depth, b.depth)
     return SimpleNamespace(
         sides=(a, b),
         depth=depth,
         conductance=np.sum(strength / volumes),
         openness=sum(passes.sum() / side.sum() for side in heights),
-        is_real=np.hypot(depth, 0.55 * neck) > 0.75 + 0.3 * max(a.depth, b.depth) + chance,
+        is_real=np.hypot(depth, 0.55 * neck) > needed,
     )
 
 

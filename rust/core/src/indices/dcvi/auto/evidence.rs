@@ -15,6 +15,9 @@ const BASE_EVIDENCE: f64 = 0.75;
 const CHANCE: f64 = 1.1;
 /// Below this dimension that allowance grows, since on a line any chance gap is also a neck.
 const THIN: f64 = 1.5;
+/// The allowance for a small side: beyond [`FEW_POINTS`], more data holds tighter chance clumps.
+const CLUMPING: f64 = 0.5;
+const FEW_POINTS: f64 = 10_000.0;
 /// The allowance for the valleys inside: a long cluster has had many chances of a deep one.
 const ROUGHNESS: f64 = 0.3;
 /// The conductance assumed inside a piece, whose own borders are too small to measure.
@@ -38,6 +41,7 @@ impl From<Region> for Cluster {
 #[derive(Clone, Copy)]
 pub struct Judge {
     pub dimension: f64,
+    pub points: usize,
     pub least: Least,
 }
 
@@ -73,7 +77,10 @@ impl Judge {
         let inside = |side: &Cluster| side.conductance * side.region.points.strength;
         let neck = (inside(a).min(inside(b)) / border.strength).ln().max(0.0);
         let chance = CHANCE * (THIN / self.dimension).max(1.0);
+        let clumps = (self.points as f64 / FEW_POINTS).max(1.0).ln();
+        let smaller = a.region.points.count.min(b.region.points.count) as f64;
         let needed = BASE_EVIDENCE
+            + CLUMPING * clumps / smaller.sqrt()
             + ROUGHNESS * a.depth.max(b.depth)
             + chance / (1.0 + border.count as f64 / MAX_LINKS as f64).sqrt();
         self.depth(border, a, b).powi(2) + (NECK_WEIGHT * neck).powi(2) > needed.powi(2)

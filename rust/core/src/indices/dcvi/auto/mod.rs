@@ -46,7 +46,7 @@ pub(super) fn clusters(
     let relief = Relief::of(landscape, rt)?;
     let pieces = pieces::cut(&relief, edges, least.points, rt)?;
     let (regions, borders) = borders::survey(&relief, &pieces, rt)?;
-    let judge = evidence::Judge { dimension: relief.dimension, least };
+    let judge = evidence::Judge { dimension: relief.dimension, points: relief.spots.len(), least };
     let (of_piece, count) = merging::dissolve(regions, borders, judge, rt)?;
     let labels = pieces.codes().iter().map(|&piece| of_piece[piece as usize]).collect();
     noise::set_aside(landscape, &Partition::from_codes(labels, count), least.rows)

@@ -186,11 +186,22 @@ def test_candidates_spread_over_a_cluster_through_joblib(client):
         get_worker()
         return np.argsort(np.argsort(rows[:, 0], kind="stable")) * k // len(rows)
 
+    def manhattan_in_a_worker(a, b):
+        get_worker()
+        return np.abs(a - b).sum()
+
     options = {"estimator": in_a_worker, "indices": ["silhouette"], "scale": False}
     bands = {k: np.argsort(np.argsort(X[:, 0], kind="stable")) * k // len(X) for k in (2, 3, 4)}
     with joblib.parallel_config(backend="dask", client=client):
         selection = fastcvi.select_k(X, bands, **options)
         comparison = fastcvi.compare(X, bands, indices=["silhouette", "dunn"], scale=False)
+        scored = fastcvi.score_labelings(
+            X[:20], [Y[:20], [0], Y[:20] % 2], ["silhouette"], metric=manhattan_in_a_worker
+        )["silhouette"]
+    assert isinstance(scored.pop(1), ValueError)
+    assert scored == pytest.approx(
+        [silhouette_score(X[:20], y, metric="l1") for y in (Y[:20], Y[:20] % 2)]
+    )
     expected = [silhouette_score(X, labels) for labels in bands.values()]
     assert selection.table["silhouette"].tolist() == pytest.approx(expected)
     assert comparison.table.sort_values("k")["silhouette"].tolist() == pytest.approx(expected)

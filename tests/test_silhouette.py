@@ -12,7 +12,7 @@ from sklearn.datasets import load_iris, make_blobs
 from fastcvi import score_labelings, silhouette_samples, silhouette_score
 from tests.containers import NUMBER_TABLES
 from tests.forcing import on_every_path
-from tests.point_sets import labelled_points
+from tests.point_sets import labelled_points, make_points
 from tests.reference import pairwise as reference
 
 NATIVE = ["euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "hamming", "jaccard"]
@@ -65,6 +65,14 @@ def test_many_blocks_and_groups_of_any_length(metric, columns, clusters):
         reference.distances(X, metric), labels, metric="precomputed"
     )
     assert_on_every_path(X, labels, metric, expected)
+
+
+@pytest.mark.parametrize("columns", [192, 193, 600])
+def test_wide_rows_with_copies_in_tight_and_far_groups(columns):
+    rng = np.random.default_rng(0)
+    X = make_points("tight and far", rng, (60, columns))[rng.integers(60, size=90)]
+    labels = (X[:, 0] > X[:, 0].mean()) * 2 + rng.integers(2, size=90)
+    assert_on_every_path(X, labels, "euclidean", reference.silhouette_samples(X, labels))
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "hamming", "canberra"])

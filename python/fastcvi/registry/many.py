@@ -1,13 +1,17 @@
 """Scoring several labelings of one X with several indices."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any
 
 from .. import _core
 from .._input import Labels, check_choice, read_labels
+from .._input.arrays import is_instance
 from ..indices.source import Data
 from .entries import get_index
 from .index import Index, Task
+
+Scores = dict[str, list[float | ValueError]]
 
 
 def score_labelings(
@@ -19,8 +23,10 @@ def score_labelings(
     categorical: Any = False,
     noise_label: object = -1,
     n_jobs: int | None = None,
-) -> dict[str, list[float | ValueError]]:
+) -> Scores:
     """Score each labeling with each index, sharing cores, neighbours and the pass over distances.
+
+    Inside `joblib.parallel_config(backend="dask")` the work is spread over the cluster.
 
     Parameters
     ----------
@@ -45,6 +51,50 @@ def score_labelings(
     chosen = [get_index(name) for name in ([indices] if isinstance(indices, str) else indices)]
     _core.thread_count(n_jobs)  # A bad option is the caller's error, and no candidate's.
     task, labelings = Task(Data(X), metric, categorical, n_jobs), list(labelings)
+    if _joblib_uses_dask() and labelings:
+        return _on_cluster(task, labelings, chosen, noise_label)
+    return _here(task, labelings, chosen, noise_label)
+
+
+def _joblib_uses_dask() -> bool:
+    joblib = sys.modules.get("joblib")
+    backend = joblib.parallel.get_active_backend()[0] if joblib else None
+    return is_instance(backend, "joblib._dask", "DaskDistributedBackend")
+
+
+def _on_cluster(
+    task: Task, labelings: list[Any], chosen: list[Index], noise_label: object
+) -> Scores:
+    """A job for each index. Its labelings are split, and share less, only to fill idle workers."""
+    import joblib
+
+    parts = max(joblib.effective_n_jobs(-1) // max(len(chosen), 1), 1)
+    jobs = []
+    for index in dict.fromkeys(chosen):
+        size = len(labelings) if index.relative else -(-len(labelings) // parts)
+        jobs += [(index.name, labelings[at : at + size]) for at in range(0, len(labelings), size)]
+    options = task.metric, task.categorical, task.n_jobs
+    found = joblib.Parallel(n_jobs=-1)(
+        joblib.delayed(_on_worker)(task.data.table, options, name, batch, noise_label)
+        for name, batch in jobs
+    )
+    scores: Scores = {index.name: [] for index in chosen}
+    for (name, _), batch_scores in zip(jobs, found, strict=True):
+        scores[name] += batch_scores
+    return scores
+
+
+def _on_worker(
+    X: Any,
+    options: tuple[Any, Any, int | None],
+    name: str,
+    labelings: list[Any],
+    noise_label: object,
+) -> list[float | ValueError]:
+    return _here(Task(Data(X), *options), labelings, [get_index(name)], noise_label)[name]
+
+
+def _here(task: Task, labelings: list[Any], chosen: list[Index], noise_label: object) -> Scores:
     read = {
         least: [_read(labels, task.data.n_rows, noise_label, least) for labels in labelings]
         for least in {index.min_clusters for index in chosen}

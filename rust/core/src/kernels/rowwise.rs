@@ -16,6 +16,8 @@ fn sum_terms(rows: [&[f64]; 4], term: impl Fn([f64; 4]) -> f64) -> f64 {
                 sums[lane] += term([a[lane], b[lane], c[lane], d[lane]]);
             }
         }
+        // Without this the compiler fits the loop to the pairs below, and uses vectors of two.
+        let sums = std::hint::black_box(sums);
         sum = (sums[0] + sums[4] + (sums[2] + sums[6])) + (sums[1] + sums[5] + (sums[3] + sums[7]));
     }
     for (((&a, &b), &c), &d) in a_rest.iter().zip(b_rest).zip(c_rest).zip(d_rest) {

@@ -1,5 +1,7 @@
 //! The last step of each metric, from the sums of the distance kernel to distances.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, u64x8};
 
@@ -21,6 +23,29 @@ impl Lanes {
     pub(super) fn load<S: Simd>(&self, simd: S) -> Sums<S> {
         [f64x8::load_array_ref(simd, &self.0[0]), f64x8::load_array_ref(simd, &self.0[1])]
     }
+
+    /// Replaces each lane whose bit is set in `doubtful` by `exact(its point)`.
+    #[inline(always)]
+    pub(super) fn remeasure(
+        &mut self,
+        mut doubtful: u64,
+        points: &Range<usize>,
+        exact: impl Fn(usize) -> f64,
+    ) {
+        while doubtful != 0 {
+            let lane = doubtful.trailing_zeros() as usize;
+            self.0.as_flattened_mut()[lane] = exact((points.start + lane).min(points.end - 1));
+            doubtful &= doubtful - 1;
+        }
+    }
+}
+
+/// A bit for each lane where what is `left` of `whole` has fewer than about twelve digits.
+#[inline(always)]
+pub(super) fn cancelled<S: Simd>(left: Sums<S>, whole: Sums<S>) -> u64 {
+    const SHARE: f64 = 1e-3;
+    left[0].simd_lt(whole[0] * SHARE).to_bitmask()
+        | left[1].simd_lt(whole[1] * SHARE).to_bitmask() << 8
 }
 
 pub(super) trait Measure: Term {

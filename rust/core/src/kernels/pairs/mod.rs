@@ -1,12 +1,13 @@
 //! Work over all pairs of rows, a tile at a time.
 //!
-//! A tile is measured in *strips* of sixteen points against a block of rows, by [`dense`] or
-//! [`sparse`]. [`sums`] and [`diameter`] reduce each strip while it is still in cache.
+//! A tile is measured in *strips* of sixteen points against a block of rows, by [`dense`],
+//! [`products`] or [`sparse`]. The other files reduce each strip while it is still in cache.
 
 mod dense;
 mod diameter;
 mod measures;
 mod nearest;
+mod products;
 mod sparse;
 mod sums;
 
@@ -21,9 +22,8 @@ use crate::{Result, Runtime};
 
 /// Points in a strip: two `f64x8`.
 const LANES: usize = 16;
-/// A distance that comes from lengths and a product is measured again from differences if it is
-/// below this share of the lengths. That leaves it about twelve digits.
-const CANCELLATION: f64 = 1e-3;
+/// The most points on a side of a tile. A strip of them takes 32 kB.
+const MAX_BLOCK: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Metric {
@@ -63,7 +63,7 @@ struct Lanes([[f64; 8]; 2]);
 #[derive(Default)]
 struct Scratch {
     strip: Vec<Lanes>,
-    shifted: dense::Shifted,
+    shifted: products::Shifted,
     panel: sparse::Panel,
 }
 
@@ -93,10 +93,7 @@ impl Distances {
 
     /// Points on a side of a tile: fewer in a small set, so that there are tiles for every thread.
     pub fn block(&self) -> usize {
-        let (len, dims) = self.shape();
-        // A strip of 256 rows stays in the first cache. Wide rows gain more by packing less often.
-        let most = if dims < 64 { 256 } else { 512 };
-        (len / 16).next_multiple_of(LANES).clamp(4 * LANES, most)
+        (self.shape().0 / 16).next_multiple_of(LANES).clamp(4 * LANES, MAX_BLOCK)
     }
 
     /// Roughly the time that all pairs take on one core.

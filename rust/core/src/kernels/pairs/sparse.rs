@@ -8,8 +8,8 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
-use super::measures::{Sums, square_roots};
-use super::{CANCELLATION, LANES, Lanes, Metric, Tile, strips};
+use super::measures::{Sums, cancelled, square_roots};
+use super::{LANES, Lanes, Metric, Tile, strips};
 use crate::Result;
 use crate::input::SparsePoints;
 use crate::memory::{ensure_room, zeroed};
@@ -82,14 +82,9 @@ pub(super) fn measure(tile: Tile, points: &SparsePoints, metric: Metric) -> Resu
             let [low, high] = lane_lengths.load(simd);
             let apart = [low + row_length, high + row_length];
             let saved = savings(simd, metric, panel, points.row(row));
-            *out = Lanes::of([apart[0] - saved[0], apart[1] - saved[1]]);
-            let doubtful = |half: usize| (apart[half] - saved[half]).simd_lt(apart[half] * CANCELLATION);
-            let mut doubtful = doubtful(0).to_bitmask() | doubtful(1).to_bitmask() << 8;
-            while doubtful != 0 {
-                let lane = doubtful.trailing_zeros() as usize;
-                out.0.as_flattened_mut()[lane] = total(metric, points.differences(row, point(lane)));
-                doubtful &= doubtful - 1;
-            }
+            let left = [apart[0] - saved[0], apart[1] - saved[1]];
+            *out = Lanes::of(left);
+            out.remeasure(cancelled(left, apart), &lanes, |other| total(metric, points.differences(row, other)));
             *out = Lanes::of(finish(simd, metric, out.load(simd), apart));
         });
         scratch.panel.clear(points, lanes.clone());

@@ -1,4 +1,4 @@
-# Needs Python 3.10 or later and Rust 1.89 or later. Everything else is installed into .venv.
+# Needs Python 3.11 or later and Rust 1.89 or later. Everything else is installed into .venv.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin

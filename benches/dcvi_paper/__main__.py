@@ -1,9 +1,6 @@
 """Print the DCVI paper's comparison. The authors' 15 sets are read from FASTCVI_DATA."""
 
 import argparse
-import json
-import os
-from pathlib import Path
 
 import numpy as np
 from sklearn import datasets
@@ -11,22 +8,10 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 import fastcvi
+from benches.datasets import dcvi_paper
 
 from . import agglomerative, evolutionary
 from .ablation import cluster_without_cores
-
-GOLDEN = Path(__file__).parents[2] / "tests" / "golden" / "dcvi.json"
-
-
-def authors_sets(folder):
-    """Each set's rows and true k, by name."""
-    return {
-        Path(entry["file"]).stem: (
-            np.loadtxt(folder / entry["file"], delimiter=",", skiprows=1),
-            entry["true_k"],
-        )
-        for entry in json.loads(GOLDEN.read_text())["paper"]
-    }
 
 
 def real_sets():
@@ -100,8 +85,7 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m benches.dcvi_paper", description=__doc__)
     parser.add_argument("--gallery", metavar="PNG", help="only draw the 15 clusterings")
     options = parser.parse_args()
-    folder = os.environ.get("FASTCVI_DATA")
-    sets = authors_sets(Path(folder) / "dcvi_paper") if folder else None
+    sets = {name: (X, k) for name, X, k in dcvi_paper()}
     if not sets:
         print("Skipped the authors' sets: FASTCVI_DATA does not name their folder.\n")
     elif options.gallery:

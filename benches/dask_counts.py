@@ -73,6 +73,7 @@ def main():
         workers: LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
+            host="127.0.0.1",
             memory_limit="1GB",
             dashboard_address="127.0.0.1:0",
             silence_logs=logging.ERROR,

@@ -89,10 +89,25 @@ def check_frames(partitions):
         check_same((chunked[columns], labels), (frame[columns], labels), categorical=["kids"])
 
 
-@pytest.mark.parametrize("partitions", [1, 11])
 @pytest.mark.usefixtures("in_this_thread")
-def test_frames(partitions):
-    check_frames(partitions)
+def test_frames():
+    check_frames(11)
+
+
+@pytest.mark.usefixtures("client")
+def test_frames_on_a_cluster():
+    check_frames(3)
+
+
+@pytest.mark.usefixtures("client")
+def test_chunks_that_are_held_shuffled_or_annotated():
+    rng = np.random.default_rng(0)
+    X, labels = rng.random((500, 8)) < 0.3, rng.integers(0, 3, 500)
+    chunked, expected = da.from_array(X, (200, 3)), sledge_score_clusters(X, labels)
+    with dask.annotate(retries=2):
+        annotated = chunked & True
+    for table in (chunked.persist() & True, chunked.rechunk((130, 8), method="p2p"), annotated):
+        assert_array_equal(sledge_score_clusters(table, labels), expected)
 
 
 @pytest.mark.usefixtures("in_this_thread")

@@ -15,15 +15,18 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m benches.sledge_paper", description=__doc__)
     add = parser.add_argument
     add("--seeds", type=int, default=len(SEEDS), help="how many of the 50 seeds, 72 sets each")
-    add("--select-seeds", type=int, default=2, help="how many of them select_k runs on")
-    add("--cnak-seeds", type=int, default=1, help="how many of them CNAK runs on")
+    add("--starts", type=int, default=10, help="of each k-means; fewer are faster and worse")
+    add("--select-seeds", type=int, default=2, help="how many seeds select_k runs on")
+    add("--cnak-seeds", type=int, default=1, help="how many seeds CNAK runs on")
     add("--jobs", type=int, default=-1, help="processes; the default is one for each core")
     add("--cache", type=Path, default=Path(".cache/sledge_paper"), help="where stages are kept")
     options = parser.parse_args()
 
     limits = {"select_k": options.select_seeds, "CNAK": options.cnak_seeds}
     tasks = [
-        delayed(picks)(setting, options.cache, [s for s in limits if place < limits[s]])
+        delayed(picks)(
+            setting, options.cache, options.starts, [s for s in limits if place < limits[s]]
+        )
         for place, seed in enumerate(SEEDS[: options.seeds])
         for setting in settings([seed])
     ]

@@ -34,9 +34,13 @@ def cuts(tree):
     return cut_tree(tree, K_TRIED).T
 
 
-def partitions(X, seed):
+def k_means(X, seed, starts):
+    points = X.astype(np.float32)
+    return [KMeans(k, n_init=starts, random_state=seed).fit_predict(points) for k in K_TRIED]
+
+
+def partitions(X, seed, starts):
     """Labels, by clusterer, k and row."""
-    points, condensed = X.astype(np.float32), distances(X)
-    k_means = [KMeans(k, n_init=1, random_state=seed).fit_predict(points) for k in K_TRIED]
+    condensed = distances(X)
     trees = [cuts(linkage(condensed, method)) for method in ("ward", "average")]
-    return np.array([k_means, *trees], dtype=np.uint8)
+    return np.array([k_means(X, seed, starts), *trees], dtype=np.uint8)

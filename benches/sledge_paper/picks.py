@@ -37,22 +37,24 @@ def consensus_scores(labelings):
     return [fastcvi.consensus_score(list(same_k)) for same_k in labelings.swapaxes(0, 1)]
 
 
-def picks(setting, folder, selectors):
+def picks(setting, folder, starts, selectors):
     """One record for each index and clusterer."""
     X = setting.data()
 
     def stage(name, compute):
         return cached(folder / name / f"{setting.name}.npz", compute)
 
-    labelings = stage("partitions", lambda: {"labels": partitions(X, setting.seed)})["labels"]
+    labelings = stage(
+        f"partitions-{starts}", lambda: {"labels": partitions(X, setting.seed, starts)}
+    )["labels"]
     values = stage(
-        "scores",
+        f"scores-{starts}",
         lambda: {
             **scores(X, labelings, list(INDICES.values())),
             "consensus": consensus_scores(labelings),
         },
     )
-    cdr = stage("cdr", lambda: {"cdr": cdr_scores(X, labelings)})["cdr"]
+    cdr = stage(f"cdr-{starts}", lambda: {"cdr": cdr_scores(X, labelings)})["cdr"]
 
     picked = {}
     for place, clusterer in enumerate(CLUSTERERS):

@@ -4,12 +4,27 @@
 
 use crate::input::{Partition, Space};
 use crate::kernels::clusters::{map_clusters, squared_gaps, without_copies};
-use crate::kernels::pairs::widest_diameter;
+use crate::kernels::pairs::{Distances, gap_and_diameter, widest_diameter};
 use crate::kernels::search::resolved;
 use crate::{Result, Runtime};
 
+/// A tree costs more to build than it saves among this few rows of at least this many columns.
+const FEW_ROWS: usize = 2048;
+const MANY_COLUMNS: usize = 32;
+
 pub fn dunn(space: &Space, labels: &Partition, rt: &Runtime) -> Result<f64> {
-    let clusters = map_clusters(&labels.members()?, 20 * space.dims(), rt, |rows, rt| {
+    let members = labels.members()?;
+    if members.rows.len() <= FEW_ROWS && space.dims() >= MANY_COLUMNS && !rt.forces("narrow") {
+        let groups: Vec<u32> =
+            members.rows.iter().map(|&row| labels.codes()[row as usize]).collect();
+        let distances = Distances::euclidean(space.points(&members.rows, rt)?);
+        let [gap, diameter] = gap_and_diameter(&distances, &groups, rt)?;
+        // Only the search below tells copies from rows whose distance has underflowed.
+        if resolved(gap.min(diameter).powi(2)).is_ok() {
+            return Ok(gap / diameter);
+        }
+    }
+    let clusters = map_clusters(&members, 20 * space.dims(), rt, |rows, rt| {
         without_copies(&space.points(rows, rt)?, rt)
     })?;
     let diameter = widest_diameter(&clusters, rt)?;

@@ -5,6 +5,7 @@
 
 mod dense;
 mod diameter;
+mod extremes;
 mod measures;
 mod nearest;
 mod products;
@@ -14,6 +15,7 @@ mod sums;
 use std::ops::Range;
 
 pub use diameter::widest_diameter;
+pub use extremes::gap_and_diameter;
 pub use nearest::nearest_distances;
 pub use sums::{TileSums, within_sums};
 
@@ -22,8 +24,6 @@ use crate::{Result, Runtime};
 
 /// Points in a strip: two `f64x8`.
 const LANES: usize = 16;
-/// The most points on a side of a tile. A strip of them takes 32 kB.
-const MAX_BLOCK: usize = 256;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Metric {
@@ -93,7 +93,10 @@ impl Distances {
 
     /// Points on a side of a tile: fewer in a small set, so that there are tiles for every thread.
     pub fn block(&self) -> usize {
-        (self.shape().0 / 16).next_multiple_of(LANES).clamp(4 * LANES, MAX_BLOCK)
+        let (len, dims) = self.shape();
+        // A strip of 256 rows stays in the first cache. Wide rows gain more by being read less often.
+        let most = if dims < 64 { 256 } else { 512 };
+        (len / 16).next_multiple_of(LANES).clamp(4 * LANES, most)
     }
 
     /// Roughly the time that all pairs take on one core.

@@ -15,6 +15,7 @@ use crate::Result;
 use crate::input::Points;
 use crate::kernels::distance::{Products, pack, tile};
 use crate::kernels::rowwise::squared_length;
+use crate::memory::prefetch;
 use crate::runtime::blocks;
 
 /// The most columns taken at a time, so that a panel of them stays in the first cache.
@@ -71,6 +72,8 @@ pub(super) fn by_products<S: Simd, const ROWS: usize>(
         let Shifted { cells, squared_lengths, products } = shifted;
         let (dims, is_last) = (columns.len(), columns.end == points.dims());
         let panel = &mut panel[..dims];
+        let mut unfetched = rows.clone().chain(others.clone());
+        let next_columns = columns.end..points.dims().min(columns.end + width);
         for (number, lanes) in strips(&others).enumerate() {
             let first = rows.len() + number * LANES;
             pack(run_of(cells, dims, first..first + lanes.len()), panel);
@@ -90,6 +93,11 @@ pub(super) fn by_products<S: Simd, const ROWS: usize>(
                     }
                 }
                 if !is_last {
+                    // The next columns arrive while these are multiplied.
+                    for row in unfetched.by_ref().take(2) {
+                        let cells = points.row(row)[next_columns.clone()].as_ptr_range();
+                        prefetch(cells.start.addr()..cells.end.addr());
+                    }
                     for (out, sums) in products[at..at + ROWS].iter_mut().zip(sums) {
                         *out = Lanes::of(sums);
                     }

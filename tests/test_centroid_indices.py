@@ -66,14 +66,20 @@ def test_dunn_matches_reference(case):
     np.testing.assert_allclose(found, reference.dunn(*case), rtol=1e-12)
 
 
-@pytest.mark.parametrize("columns", [2, 12])
+@pytest.mark.parametrize("columns", [2, 12, 130])
 def test_dunn_skips_no_tile_that_matters(columns):
     rng = np.random.default_rng(0)
     X = rng.standard_normal((700, columns))
     X *= rng.uniform(0.9, 1, (700, 1)) / np.linalg.norm(X, axis=1, keepdims=True)
-    labels = (X[:, 0] > 0.6).astype(int)
-    found = on_every_path(lambda n_jobs: dunn_score(X, labels, n_jobs=n_jobs))
+    labels = (X[:, 0] > 0.8 / columns**0.5).astype(int)
+    found = on_every_path(lambda n_jobs: dunn_score(X, labels, n_jobs=n_jobs), (None, "narrow"))
     np.testing.assert_allclose(found, reference.dunn(X, labels), rtol=1e-12)
+
+
+def test_dunn_of_few_wide_rows_with_copies():
+    X = np.random.default_rng(0).random((3, 130))[[0, 0, 1, 1, 2]]
+    assert dunn_score(X, [0, 1, 1, 2, 2]) == 0
+    assert dunn_score(X, [0, 0, 1, 1, 2]) == np.inf
 
 
 def test_dunn_golden_values():

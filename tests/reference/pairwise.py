@@ -21,13 +21,10 @@ def distances(X, metric):
         found[lengths == 0], found[:, lengths == 0] = 1, 1
         np.fill_diagonal(found, 0)
         return found
-    gaps = np.abs(X[:, None] - X)
-    return {
-        "euclidean": lambda: np.sqrt(squared_distances(X)),
-        "sqeuclidean": lambda: squared_distances(X),
-        "manhattan": lambda: gaps.sum(axis=2),
-        "chebyshev": lambda: gaps.max(axis=2),
-    }[metric]()
+    if metric in ("manhattan", "chebyshev"):
+        gaps = np.abs(X[:, None] - X)
+        return gaps.sum(axis=2) if metric == "manhattan" else gaps.max(axis=2)
+    return squared_distances(X) ** {"euclidean": 0.5, "sqeuclidean": 1}[metric]
 
 
 def silhouette_samples(X, labels, metric="euclidean"):

@@ -10,7 +10,7 @@ use crate::{Result, Runtime};
 
 /// A tree costs more to build than it saves among this few rows of at least this many columns.
 const FEW_ROWS: usize = 2048;
-const MANY_COLUMNS: usize = 32;
+const MANY_COLUMNS: usize = 128;
 
 pub fn dunn(space: &Space, labels: &Partition, rt: &Runtime) -> Result<f64> {
     let members = labels.members()?;

@@ -64,7 +64,7 @@ class Encoding:
         counts_mismatches = self.is_categorical and (self.has_text or not names_indices)
         self.metric = metric or ("hamming" if counts_mismatches else "euclidean")
 
-        summaries = [_centre_and_spread(column.values) for column in self.numeric]
+        summaries = [_centre_and_spread(column) for column in self.numeric]
         self.centres, self.spreads = np.reshape(summaries, (-1, 2)).T
         self.units_differ = bool(self.numeric) and (
             bool(self.discrete) or self.spreads.max() > SHARED_UNIT_RATIO * self.spreads.min()
@@ -164,14 +164,14 @@ class Encoding:
         return f"Encoding({self.n_rows:,} rows, {used} columns used, {len(self.left_out)} left out)"
 
 
-def _centre_and_spread(values: NDArray[Any]) -> tuple[float, float]:
+def _centre_and_spread(column: Treated) -> tuple[float, float]:
     """The mean and standard deviation, with the outer 1% drawn in so that no outlier sets them."""
-    present = values[values == values]
-    present = np.sort(present[:: len(present) // _SUMMARY_ROWS + 1]).astype(np.float64)
+    values = column.values[~np.isnan(column.values)] if column.missing else column.values
+    present = np.sort(values[:: len(values) // _SUMMARY_ROWS + 1]).astype(np.float64)
     tail = -(-len(present) // 100)
     inner = present.clip(present[tail], present[-1 - tail])
     if inner[0] == inner[-1]:
-        inner = np.append(present, [np.nanmin(values), np.nanmax(values)])
+        inner = np.append(present, [values.min(), values.max()])
     # Squares of very large or small numbers would leave the range of a float.
     size = np.abs(inner).max()
     return float((inner / size).mean() * size), float((inner / size).std() * size)

@@ -54,11 +54,14 @@ def treat_columns(
 
 
 def _treat(column: Column, coded: bool, keep_constant: bool) -> Treated:
+    given = column.values
+    # One pass over a strided column, and not one for each test.
+    column = column._replace(values=np.ascontiguousarray(given))
     gaps = column.missing
     missing = int(gaps.sum())
 
     def left_out(reason: str) -> Treated:
-        return Treated(column.name, "left out", column.values[:0], missing, note=reason)
+        return Treated(column.name, "left out", np.empty(0), missing, note=reason)
 
     if missing == len(column.values):
         return left_out("empty")
@@ -75,7 +78,7 @@ def _treat(column: Column, coded: bool, keep_constant: bool) -> Treated:
         return left_out("dates, which count only once converted to numbers")
 
     values = column.values / np.timedelta64(1, "s") if column.kind == "time" else column.values
-    present = values[~gaps] if missing else np.ascontiguousarray(values)
+    present = values[~gaps] if missing else values
     low, high = present.min(), present.max()
     if np.isinf(low) or np.isinf(high):
         raise ValueError(
@@ -96,7 +99,7 @@ def _treat(column: Column, coded: bool, keep_constant: bool) -> Treated:
         return Treated(column.name, "rating", codes, missing, len(levels), given=levels)
     if _numbers_the_rows(column.name, present, span):
         return left_out("an identifier (a different whole number in each row)")
-    return Treated(column.name, "number", values, missing)
+    return Treated(column.name, "number", values if column.kind == "time" else given, missing)
 
 
 def _at_most_two(values: NDArray[Any], low: Any, high: Any) -> bool:
@@ -131,4 +134,4 @@ def _numbers_the_rows(name: Any, values: NDArray[Any], span: float) -> bool:
     in_a_run = len(values) >= _LEAST_IDENTIFIED_ROWS and span < 1.5 * len(values)
     if not (in_a_run or _IDENTIFIER_NAME.search(name)) or not _whole(values):
         return False
-    return len(np.unique(values)) > 0.95 * len(values)
+    return bool(np.count_nonzero(np.diff(np.sort(values))) + 1 > 0.95 * len(values))

@@ -50,6 +50,9 @@ class Ranking:
         sound = {at: labels for at, labels in self._labelings.items() if self.sound[at]}
         return {at: self._scorer.weigh(self._sampled(labels)) for at, labels in sound.items()}
 
+    def has_structure(self) -> bool:
+        return any(map(self._scorer.beats_chance, self.evidence.values()))
+
     def add_all(self, criteria: Mapping[str, Criterion], curves: Curves) -> list[str]:
         """Returns the names of the criteria that decide."""
         indices = [each for each in criteria.values() if isinstance(each, Index)]

@@ -122,7 +122,7 @@ class Selection(Comparison):
 
     @cached_property
     def has_structure(self) -> bool:
-        """Whether some candidate describes the table better than a single group does."""
+        """Whether some candidate describes the table clearly better than a single group does."""
         return self._test_structure()
 
     @property

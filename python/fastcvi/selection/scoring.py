@@ -20,6 +20,9 @@ _NOISE_PRICE = 0.25
 _TINY_CLUSTER_PRICE = 0.02
 """In nats a row. A clustering thus loses to the same one without noise or a tiny cluster."""
 
+_CHANCE = 0.7
+"""Bits a row, times the root of the rows: about the most that small uniform samples reach."""
+
 
 class Scorer:
     def __init__(self, encoding: Encoding, names_metric: bool, seed: int, n_jobs: Any) -> None:
@@ -42,6 +45,10 @@ class Scorer:
         price = _NOISE_PRICE * np.mean(kept < 0) + _TINY_CLUSTER_PRICE * tiny
         saving = self.evidence.of(filled(kept, self.evidence.sample.points))
         return float((saving - price) / np.log(2))
+
+    def beats_chance(self, score: Score) -> bool:
+        """Whether this much evidence is more than a lucky draw from one group gives."""
+        return isinstance(score, float) and score > _CHANCE / len(self.evidence.sample.rows) ** 0.5
 
     def by_indices(
         self, indices: Iterable[Index], labelings: list[Codes], rows: Rows

@@ -15,14 +15,13 @@ from .._input.features import Categorical
 from .._input.options import check_switch
 from .candidates import (
     Candidate,
-    Clusterer,
     default_candidates,
     fitted_candidates,
     named,
     read_clusterers,
 )
 from .cnak import CNAK, nearest_centroids
-from .criteria import Resampling, default_criteria, read_criteria
+from .criteria import Criterion, Resampling, default_criteria, read_criteria
 from .encoding import Encoding
 from .labelings import Labelings
 from .progress import Runner
@@ -98,18 +97,7 @@ def select_k(
         if indices is not None or scorer.evidence.sample.is_whole:
             candidates = [c._replace(labels=labelings[c.name]) for c in candidates]
     else:
-        clusterers = read_clusterers(
-            {"k-means": KMeans(n_init=3)} if estimator is None else estimator, seed
-        )
-        data = encoding.points if encoding.unchanged is None else encoding.unchanged
-        candidates = fitted_candidates(clusterers, data, ks, runner)
-        curves = _resample(resamplings, clusterers, candidates, encoding, seed, runner)
-        if estimator is None and list(criteria) == [CNAK.name]:
-            [curve] = curves.values()
-            nearest = partial(nearest_centroids, encoding.points)
-            candidates = [
-                named("k-means", k, nearest(curve["centroids"][k])) for k in curve.index[1:]
-            ]
+        candidates, curves = _fit(estimator, criteria, encoding, ks, seed, runner)
         labelings = Labelings(candidates, None, encoding.n_rows)
     if not labelings:
         raise ValueError(
@@ -132,14 +120,20 @@ def select_k(
     )
 
 
-def _resample(
-    resamplings: list[Resampling],
-    clusterers: dict[str, Clusterer],
-    candidates: list[Candidate],
+def _fit(
+    estimator: Any,
+    criteria: dict[str, Criterion],
     encoding: Encoding,
+    ks: list[int],
     seed: int,
     runner: Runner,
-) -> Curves:
+) -> tuple[list[Candidate], Curves]:
+    """The estimators' clusterings of all rows, and the curves of the criteria that refit them."""
+    chosen = {"k-means": KMeans(n_init=3)} if estimator is None else estimator
+    clusterers = read_clusterers(chosen, seed)
+    data = encoding.points if encoding.unchanged is None else encoding.unchanged
+    candidates = fitted_candidates(clusterers, data, ks, runner)
+    resamplings = [each for each in criteria.values() if isinstance(each, Resampling)]
     curves = {}
     for method, clusterer in clusterers.items():
         own = [c for c in candidates if c.method == method]
@@ -151,7 +145,13 @@ def _resample(
                 )
             curve = resampling.curve(encoding.points, clusterer, found, seed, runner)
             curves[resampling.name, method] = curve.rename_axis("k")
-    return curves
+    if estimator is None and list(criteria) == [CNAK.name] and curves:
+        centroids = curves[CNAK.name, "k-means"]["centroids"].drop(1)
+        candidates = [
+            named("k-means", k, nearest_centroids(encoding.points, each))
+            for k, each in centroids.items()
+        ]
+    return candidates, curves
 
 
 def _has_structure(ranking: Ranking, resamplings: list[Resampling], curves: Curves) -> bool:
@@ -162,9 +162,7 @@ def _has_structure(ranking: Ranking, resamplings: list[Resampling], curves: Curv
         for (name, _), curve in curves.items()
         if name == resampling.name and 1 in curve.index
     ]
-    if picks:
-        return max(picks) > 1
-    return any(isinstance(score, float) and score > 0 for score in ranking.evidence.values())
+    return max(picks) > 1 if picks else ranking.has_structure()
 
 
 def _read_ks(k_range: Any) -> list[int]:

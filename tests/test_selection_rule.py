@@ -12,6 +12,7 @@ from sklearn.datasets import load_wine, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from benches import selection_accuracy
+from benches.datasets import shapes
 from fastcvi import catbird, get_rate, select_k
 from fastcvi.selection import sample
 from fastcvi.selection.model import CATEGORY_WEIGHT, Model, Terms
@@ -51,7 +52,7 @@ def test_a_real_table_in_mixed_units():
 def test_only_the_default_range_may_be_exceeded():
     centres = np.mgrid[:4, :4].reshape(2, -1).T * 12
     grid, truth = make_blobs(800, centers=centres, random_state=0)
-    assert_finds(grid, truth)
+    assert "widen" not in assert_finds(grid, truth).verdict
     assert select_k(grid, range(2, 6)).table["k"].max() == 5
 
 
@@ -123,7 +124,7 @@ def test_rows_outside_the_sample_get_labels(data, monkeypatch):
 
 @pytest.mark.usefixtures("data_dir")
 def test_published_shapes():
-    small = (case for case in selection_accuracy.shapes(None) if len(case.X) <= 1000)
+    small = (case for case in shapes() if len(case.X) <= 1000)
     verdicts = [selection_accuracy.judge(case) for case in islice(small, 0, None, 2)]
     assert np.mean([verdict["ARI"] for verdict in verdicts]) > 0.6
 

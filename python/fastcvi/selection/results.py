@@ -1,7 +1,7 @@
 """What `compare` and `select_k` return."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -118,7 +118,8 @@ class Selection(Comparison):
     labels: NDArray[np.int64]
     labelings: Mapping[Any, NDArray[Any]]
     curves: dict[tuple[str, str], pd.DataFrame]
-    _test_structure: Callable[[], bool] = field(compare=False)
+    _last_k: int
+    _test_structure: Callable[[], bool]
 
     @cached_property
     def has_structure(self) -> bool:
@@ -133,7 +134,7 @@ class Selection(Comparison):
             return "No clear clusters: the rows look like one group." + split * (self.best_k > 1)
         method = self.table["method"][self.best]
         sentences = [f"{self.best_k} clusters, found by {method} and chosen {self._ground()}."]
-        if self.best_k == self.table["k"].max() and (self.table["method"] == method).sum() > 1:
+        if self.best_k == self._last_k and (self.table["method"] == method).sum() > 1:
             sentences.append("No larger k was tried; widen k_range to rule one out.")
         return " ".join(sentences + self._dissent())
 

@@ -116,6 +116,7 @@ def select_k(
         labels=labelings[best],
         labelings=labelings,
         curves=curves,
+        _last_k=ks[-1],
         _test_structure=partial(_has_structure, ranking, resamplings, curves),
     )
 

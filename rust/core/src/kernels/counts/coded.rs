@@ -6,12 +6,13 @@ use super::{LOCAL_COUNTERS, Tables, rows_per_task};
 use crate::input::features::{Block, Coding};
 use crate::input::{Cell, Partition};
 use crate::kernels::flags::within;
-use crate::memory::{reserved, zeroed};
+use crate::memory::{prefetch, reserved, zeroed};
 use crate::runtime::blocks;
 use crate::{Result, Runtime, with_view};
 
 /// The labels of this many rows stay in cache while their columns are counted.
 const RUN_ROWS: usize = 2048;
+const PREFETCH_DISTANCE: usize = 4096;
 
 pub(super) fn count(
     parts: &[Block],
@@ -62,9 +63,12 @@ fn add<T: Cell>(
     let start_of = |cluster: u32| (cluster as usize).min(noise) * stride;
     if view.ncols() > 1 && view.strides()[1] == 1 {
         for (row, &cluster) in view.rows().into_iter().zip(codes) {
+            let cells = row.as_slice().unwrap_or_default();
+            let ahead = cells.as_ptr().addr() + PREFETCH_DISTANCE;
+            prefetch(ahead..ahead + size_of_val(cells).min(PREFETCH_DISTANCE));
             let histograms =
                 tally[start_of(cluster)..][..stride].chunks_exact_mut(coding.width + 1);
-            for (histogram, &cell) in histograms.zip(row.as_slice().unwrap_or_default()) {
+            for (histogram, &cell) in histograms.zip(cells) {
                 histogram[coding.place(cell)] += 1;
             }
         }

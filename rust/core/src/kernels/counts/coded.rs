@@ -1,5 +1,6 @@
 //! Dense columns of category codes: a histogram for each cluster and column.
 
+use fearless_simd::dispatch;
 use ndarray::ArrayView2;
 
 use super::{LOCAL_COUNTERS, Tables, rows_per_task};
@@ -12,6 +13,7 @@ use crate::{Result, Runtime, with_view};
 
 /// The labels of this many rows stay in cache while their columns are counted.
 const RUN_ROWS: usize = 2048;
+const BATCH: usize = 256;
 const PREFETCH_DISTANCE: usize = 4096;
 
 pub(super) fn count(
@@ -39,7 +41,7 @@ pub(super) fn count(
         for run in within(rows, RUN_ROWS) {
             rt.check()?;
             let (cells, codes) = (piece.cells.section(run.clone(), 0..columns), &codes[run]);
-            with_view!(cells, view => add(view, coding, codes, clusters, &mut tally));
+            with_view!(cells, view => dispatch!(rt.level(), _ => add(view, coding, codes, clusters, &mut tally)));
         }
         let histograms = tally.chunks_exact(coding.width + 1).take(clusters * columns);
         if histograms.clone().any(|histogram| histogram[coding.width] > 0) {
@@ -52,6 +54,7 @@ pub(super) fn count(
     })
 }
 
+#[inline(always)]
 fn add<T: Cell>(
     view: ArrayView2<T>,
     coding: Coding,
@@ -59,25 +62,40 @@ fn add<T: Cell>(
     noise: usize,
     tally: &mut [u32],
 ) {
-    let stride = view.ncols() * (coding.width + 1);
+    let (step, stride) = (coding.width + 1, view.ncols() * (coding.width + 1));
     let start_of = |cluster: u32| (cluster as usize).min(noise) * stride;
+    let mut places = Vec::with_capacity(BATCH + view.ncols().max(view.nrows()));
     if view.ncols() > 1 && view.strides()[1] == 1 {
         for (row, &cluster) in view.rows().into_iter().zip(codes) {
-            let cells = row.as_slice().unwrap_or_default();
+            let (cells, start) = (row.as_slice().unwrap_or_default(), start_of(cluster));
             let ahead = cells.as_ptr().addr() + PREFETCH_DISTANCE;
             prefetch(ahead..ahead + size_of_val(cells).min(PREFETCH_DISTANCE));
-            let histograms =
-                tally[start_of(cluster)..][..stride].chunks_exact_mut(coding.width + 1);
-            for (histogram, &cell) in histograms.zip(cells) {
-                histogram[coding.place(cell)] += 1;
+            let cells = cells.iter().enumerate();
+            places.extend(cells.map(|(column, &cell)| start + column * step + coding.place(cell)));
+            if places.len() >= BATCH {
+                increment(tally, &mut places);
             }
         }
-        return;
+        return increment(tally, &mut places);
     }
     for (column, cells) in view.columns().into_iter().enumerate() {
-        let tally = &mut tally[column * (coding.width + 1)..];
-        ndarray::Zip::from(cells).and(codes).for_each(|&cell, &cluster| {
-            tally[start_of(cluster) + coding.place(cell)] += 1;
-        });
+        let cells = cells.as_standard_layout();
+        let rows = cells.as_slice().unwrap_or_default().iter().zip(codes);
+        places.extend(rows.map(|(&cell, &cluster)| start_of(cluster) + coding.place(cell)));
+        increment(&mut tally[column * step..], &mut places);
     }
+}
+
+/// Uses up `places`. They are found first and read eight at a time, because a load can have to
+/// wait until the addresses of all earlier stores are known.
+#[inline(never)]
+fn increment(tally: &mut [u32], places: &mut Vec<usize>) {
+    let (eights, rest) = places.as_chunks::<8>();
+    for &eight in eights {
+        if eight.iter().all(|&place| place < tally.len()) {
+            eight.into_iter().for_each(|place| tally[place] += 1);
+        }
+    }
+    rest.iter().for_each(|&place| tally[place] += 1);
+    places.clear();
 }

@@ -41,7 +41,7 @@ def main():
     print("|---|---|---|---|")
     by_set = {}
     for name, method in METHODS.items():
-        scores = [datasets.judge(case, method(case.X.astype(float))) for case in shapes]
+        scores = [datasets.judge(case, method(case.X)) for case in shapes]
         by_set[name], hits = zip(*scores, strict=True)
         mean, share = sum(by_set[name]) / len(shapes), sum(hits) / len(shapes)
         true_k = sum(len(set(method(X)) - {-1}) == k for _, X, k in paper)

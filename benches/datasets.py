@@ -22,12 +22,16 @@ def _files(folder, pattern):
     return sorted(Path(root, folder).glob(pattern)) if root else []
 
 
+def _points(table):
+    return np.ascontiguousarray(table, dtype=float)
+
+
 def shapes():
     """The sets of Gagolewski et al., whose reference labelings mark noise with 0."""
     for path in _files("shapes", "*.csv.gz"):
         table = pd.read_csv(path)
         references = table.filter(regex="^labels").to_numpy().T - 1
-        yield Case(path.name.split(".")[0], table.filter(regex="^x").to_numpy(), list(references))
+        yield Case(path.name.split(".")[0], _points(table.filter(regex="^x")), list(references))
 
 
 def dcvi_paper():
@@ -35,7 +39,7 @@ def dcvi_paper():
     golden = json.loads((Path(__file__).parents[1] / "tests/golden/dcvi.json").read_text())
     true_k = {entry["file"]: entry["true_k"] for entry in golden["paper"]}
     for path in sorted(_files("dcvi_paper", "D*.csv"), key=lambda path: int(path.stem[1:])):
-        yield path.stem, pd.read_csv(path).to_numpy(float), true_k[path.name]
+        yield path.stem, _points(pd.read_csv(path)), true_k[path.name]
 
 
 def without_noise(X, labels):

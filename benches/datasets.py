@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 from sklearn.metrics import adjusted_rand_score

@@ -83,6 +83,13 @@ def test_one_group_is_one_cluster(draw, shape):
     assert MSTDCVI().fit(X).n_clusters_ == 1
 
 
+@pytest.mark.parametrize("columns", [2, 3, 5, 10])
+def test_a_long_box_is_one_cluster(columns):
+    X = np.random.default_rng(0).random((4000, columns))
+    X[:, 0] *= 6
+    assert MSTDCVI().fit(X).n_clusters_ == 1
+
+
 @pytest.mark.parametrize(
     "X",
     [

@@ -121,15 +121,15 @@ def border(a, b, land):
     depth = max(0, land.dimension / 2 * (min(map(level, heights)) - level(passes)))
     with np.errstate(divide="ignore"):
         neck = max(0, np.log(np.min(volumes * [a.conductance, b.conductance]) / strength))
-    chance = 1.1 * max(1, 1.5 / land.dimension) / np.sqrt(1 + len(passes) / 16)
+    chance = 0.9 * max(1, 1.5 / land.dimension) / np.sqrt(1 + len(passes) / 16)
     clumping = 0.5 * np.log(max(1, len(land.heights) / 10_000)) / np.sqrt(min(map(len, heights)))
-    needed = 0.75 + chance + clumping + 0.3 * max(a.depth, b.depth)
+    needed = 0.77 + chance + clumping + 0.3 * max(a.depth, b.depth)
     return SimpleNamespace(
         sides=(a, b),
         depth=depth,
         conductance=np.sum(strength / volumes),
         openness=sum(passes.sum() / side.sum() for side in heights),
-        is_real=np.hypot(depth, 0.55 * neck) > needed,
+        is_real=np.hypot(depth, neck / 2) > needed,
     )
 
 

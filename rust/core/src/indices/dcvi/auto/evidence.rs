@@ -8,11 +8,11 @@ use super::borders::{Region, Sums};
 use super::relief::MAX_LINKS;
 
 /// What a unit of neck is worth in units of depth.
-const NECK_WEIGHT: f64 = 0.55;
+const NECK_WEIGHT: f64 = 0.5;
 /// The evidence that the cut through a featureless band has, however many links cross it.
-const BASE_EVIDENCE: f64 = 0.75;
+const BASE_EVIDENCE: f64 = 0.77;
 /// The allowance for chance at a border that few links cross.
-const CHANCE: f64 = 1.1;
+const CHANCE: f64 = 0.9;
 /// Below this dimension that allowance grows, since on a line any chance gap is also a neck.
 const THIN: f64 = 1.5;
 /// The allowance for a small side: beyond [`FEW_POINTS`], more data holds tighter chance clumps.

@@ -42,6 +42,9 @@ impl Shifted {
         self.cells.resize(len * columns.len(), 0.0);
         let outs = self.cells.chunks_exact_mut(columns.len()).zip(&mut self.squared_lengths);
         for ((out, length), row) in outs.zip(rows.chain(others)) {
+            if columns.start == 0 {
+                fetch(points, (row + 3).min(points.len() - 1), &columns);
+            }
             let row = &points.row(row)[columns.clone()];
             for ((out, cell), origin) in out.iter_mut().zip(row).zip(origin) {
                 *out = cell - origin;
@@ -95,8 +98,7 @@ pub(super) fn by_products<S: Simd, const ROWS: usize>(
                 if !is_last {
                     // The next columns arrive while these are multiplied.
                     for row in unfetched.by_ref().take(2) {
-                        let cells = points.row(row)[next_columns.clone()].as_ptr_range();
-                        prefetch(cells.start.addr()..cells.end.addr());
+                        fetch(points, row, &next_columns);
                     }
                     for (out, sums) in products[at..at + ROWS].iter_mut().zip(sums) {
                         *out = Lanes::of(sums);
@@ -125,6 +127,12 @@ pub(super) fn by_products<S: Simd, const ROWS: usize>(
         }
     }
     Ok(())
+}
+
+#[inline(always)]
+fn fetch(points: &Points, row: usize, columns: &Range<usize>) {
+    let cells = points.row(row)[columns.clone()].as_ptr_range();
+    prefetch(cells.start.addr()..cells.end.addr());
 }
 
 /// The squared distances, and a bit for each lane that has lost too many digits.

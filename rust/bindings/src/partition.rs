@@ -1,12 +1,13 @@
 //! Encoded labels, held on the Rust side between calls.
 
 use fastcvi_core::input::Partition;
+use fastcvi_core::memory::collected;
 use fastcvi_core::{Error, with_view};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
 use crate::arrays::Array;
-use crate::call::{Jobs, run};
+use crate::call::{Jobs, run, to_exception};
 
 #[pyclass(frozen, name = "Partition", module = "fastcvi._core")]
 pub struct PyPartition(pub Partition);
@@ -23,13 +24,15 @@ impl PyPartition {
 
     /// Each row's cluster, with -1 for noise.
     #[getter]
-    fn codes<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i32>> {
-        PyArray1::from_iter(py, self.0.codes().iter().map(|code| code.cast_signed()))
+    fn codes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<i32>>> {
+        let codes = collected(self.0.codes().iter().map(|code| code.cast_signed()));
+        Ok(codes.map_err(to_exception)?.into_pyarray(py))
     }
 
     #[getter]
-    fn sizes<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
-        PyArray1::from_iter(py, self.0.sizes().iter().map(|&size| size as i64))
+    fn sizes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        let sizes = collected(self.0.sizes().iter().map(|&size| size as i64));
+        Ok(sizes.map_err(to_exception)?.into_pyarray(py))
     }
 }
 

@@ -5,12 +5,13 @@ use fastcvi_core::indices::silhouette::{given, sweep};
 use fastcvi_core::input::codes::number_values;
 use fastcvi_core::input::{NOISE, Scale};
 use fastcvi_core::kernels::pairs::Metric;
+use fastcvi_core::memory::collected;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, SparseArray};
-use crate::call::{Jobs, run};
+use crate::call::{Jobs, run, to_exception};
 use crate::centroids::{CentreArrays, Floats, Rows, UnitChoice};
 use crate::partition::{PyPartition, unwrapped};
 
@@ -35,7 +36,7 @@ impl Placed<'_> {
     fn codes(&self) -> PyResult<Vec<u32>> {
         let places = self.1.as_slice()?;
         let place = |&code: &u32| places.get(code as usize).map_or(NOISE, |p| p.cast_unsigned());
-        Ok(self.0.0.codes().iter().map(place).collect())
+        collected(self.0.0.codes().iter().map(place)).map_err(to_exception)
     }
 }
 

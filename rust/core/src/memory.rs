@@ -23,6 +23,13 @@ pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
     Ok(items)
 }
 
+/// `items.collect()`
+pub fn collected<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
+    let mut all = reserved(items.len())?;
+    all.extend(items);
+    Ok(all)
+}
+
 /// Zeros, whose pages stay untouched until the thread that fills them gets there.
 pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     bytemuck::allocation::try_zeroed_vec(len).map_err(|()| no_room_for::<T>(len))

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::input::{NOISE, Partition};
-use crate::memory::reserved;
+use crate::memory::{ensure_room, reserved};
 
 /// A *position* is a place in `rows`.
 pub struct Plan {
@@ -37,7 +37,7 @@ impl Plan {
         let len = partitions[0].codes().len();
         let mut rows = reserved(len)?;
         rows.extend((0..len as u32).filter(|&row| labels(row).any(|code| code != NOISE)));
-        rows.sort_by(|&a, &b| labels(a).cmp(labels(b)));
+        rows.sort_unstable_by(|&a, &b| labels(a).cmp(labels(b)).then(a.cmp(&b)));
         let mut plan = Self { rows, labelings: Vec::new(), slots: 0 };
         partitions.iter().try_for_each(|labels| plan.add(labels))?;
         Ok(plan)
@@ -46,6 +46,7 @@ impl Plan {
     fn add(&mut self, labels: &Partition) -> Result<()> {
         let mut codes = reserved(self.rows.len())?;
         codes.extend(self.rows.iter().map(|&row| labels.codes()[row as usize]));
+        ensure_room::<[Cluster; 2]>(labels.clusters())?;
         let unplaced = |&size| Cluster { size: size as f64, slot: 0, end: 0 };
         let mut clusters: Vec<_> = labels.sizes().iter().map(unplaced).collect();
         let (mut seen, mut free) = (vec![0; clusters.len()], Vec::new());

@@ -3,7 +3,7 @@
 use super::tree::{NARROW_LEAF, Node, Tree};
 use crate::input::Points;
 use crate::kernels::rowwise::{projection, squared_length};
-use crate::memory::{filled, zeroed};
+use crate::memory::{collected, filled, zeroed};
 use crate::{Result, Runtime};
 
 /// Larger subtrees are split one level a task, so that tasks stay short.
@@ -15,9 +15,9 @@ pub(super) fn build(mut points: Points, leaf_size: usize, rt: &Runtime) -> Resul
     let node_count = 2 * len.div_ceil(leaf_size) - 1;
     let mut nodes = filled(node_count, Node::default())?;
     let mut boxes = zeroed(node_count * 2 * dims)?;
-    let mut ids: Vec<u32> = (0..len as u32).collect();
+    let mut ids = collected(0..len as u32)?;
     let (mut spare_cells, mut spare_ids, mut keys) =
-        (vec![0.0; len * dims], vec![0; len], vec![0; len]);
+        (zeroed(len * dims)?, zeroed(len)?, zeroed(len)?);
 
     let mut level = vec![Subtree {
         rows: Rows { cells: points.cells_mut(), ids: &mut ids },

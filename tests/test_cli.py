@@ -74,7 +74,7 @@ def test_output_holds_every_row_and_column_as_saved(run, suffix):
     if suffix == "parquet":
         saved = pd.read_parquet("out.parquet")
     elif suffix == "xlsx":
-        saved = pd.read_excel("out.xlsx", engine="calamine", dtype={"id": str})
+        saved = pd.read_excel("out.xlsx", engine="openpyxl", dtype={"id": str})
     else:
         saved = pd.read_csv(
             f"out.{suffix}", sep="," if suffix == "csv" else "\t", dtype={"id": str}

@@ -220,3 +220,4 @@ def test_a_worker_that_dies_in_mid_run_changes_nothing(client, tmp_path):
     workers = set(client.run(os.getpid).values())
     assert davies_bouldin_score(rows, Y) == pytest.approx(davies_bouldin_score(X, Y))
     assert int(marker.read_text()) in workers
+    client.wait_for_workers(2, timeout=60)

@@ -59,7 +59,7 @@ def test_silhouette_draws_the_sorted_values_without_noise():
 def test_heat_map_shows_the_supports():
     description = fastcvi.describe(pd.DataFrame(X, columns=[NOT_A_FORMULA, "y"]), Y)
     ax = description.plot()
-    assert_allclose(ax.collections[0].get_array(), description.supports)
+    assert_allclose(ax.collections[0].get_array().ravel(), description.supports.to_numpy().ravel())
     assert NOT_A_FORMULA in drawn_text(ax.figure)
 
 

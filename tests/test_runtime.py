@@ -131,7 +131,7 @@ def test_running_out_of_memory_is_an_exception():
             lambda: fastcvi.catbird(100, [50, 50], [10**6, 10**6]),
         ]
         fastcvi.dcvi_score(X[:20_000], y[:20_000])
-        for spare_megabytes in (3, 10, 20, 40, 60, 80, 110):
+        for spare_megabytes in (3, 10, 30, 60, 100, 150):
             for call in calls:
                 limit = memory("VmSize") + (spare_megabytes << 20)
                 resource.setrlimit(resource.RLIMIT_AS, (limit, resource.RLIM_INFINITY))

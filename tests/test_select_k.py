@@ -111,11 +111,13 @@ def test_neither_threads_nor_row_order_change_the_result():
 
 @pytest.mark.parametrize("estimator", [None, KMeans()])
 def test_candidates_run_on_a_dask_cluster(client, estimator):
-    from distributed import get_task_stream
+    def tasks_run():
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
-    with joblib.parallel_config(backend="dask"), get_task_stream(client) as stream:
+    before = tasks_run()
+    with joblib.parallel_config(backend="dask"):
         result = select_k(X, KS, estimator=estimator)
-    assert stream.data
+    assert tasks_run() > before
     pd.testing.assert_frame_equal(result.table, select_k(X, KS, estimator=estimator).table)
 
 

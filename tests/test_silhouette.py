@@ -97,7 +97,7 @@ def test_many_labelings_score_as_each_does_alone(metric):
         *((name, {}) for name in [*NATIVE, "l1", "l2", "cityblock", "minkowski", "correlation"]),
         *(("minkowski", {"p": p}) for p in (1, 3, np.inf)),
         ("seuclidean", {}),
-        ("hamming", {"w": [1, 2, 3, 4]}),
+        ("hamming", {"w": np.arange(1, 5)}),
         (lambda a, b, power: np.abs(a - b).sum() ** power, {"power": 0.5}),
     ],
 )

@@ -6,7 +6,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub enum Error {
     #[error("interrupted")]
     Interrupted,
-    #[error("this needs another {:.2} GB of memory, which is not available; use fewer rows", *bytes as f64 / 1e9)]
+    #[error("this needs another {} MB of memory, which is not available; use fewer rows", bytes.div_ceil(1_000_000))]
     OutOfMemory { bytes: usize },
     #[error(
         "X has {} at row {row}, column {column}; fill or drop such values first",

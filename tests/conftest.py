@@ -1,4 +1,5 @@
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -24,11 +25,12 @@ def cluster_client():
     from distributed import Client, LocalCluster
 
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with (
-        LocalCluster(n_workers=2, **options) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
+    cluster = LocalCluster(n_workers=2, **options)
+    with Client(cluster, set_as_default=False) as client:
         yield client
+    # Older versions of distributed can wait for ever here, though the workers have gone.
+    with suppress(TimeoutError):
+        cluster.close(timeout=15)
 
 
 @pytest.fixture

@@ -28,7 +28,7 @@ def cluster_client():
     cluster = LocalCluster(n_workers=2, **options)
     with Client(cluster, set_as_default=False) as client:
         yield client
-    # Older versions of distributed can wait for ever here, though the workers have gone.
+    # If a test left a worker half started, this could wait for ever.
     with suppress(TimeoutError):
         cluster.close(timeout=15)
 
@@ -38,5 +38,6 @@ def client(cluster_client):
     """Dask computes on the cluster during this test, and only then."""
     import dask
 
-    with cluster_client.as_current(), dask.config.set(scheduler=cluster_client):
+    # By name: a client in the configuration would be sent to restarted workers, and stop them.
+    with cluster_client.as_current(), dask.config.set(scheduler="distributed"):
         yield cluster_client

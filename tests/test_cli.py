@@ -75,6 +75,8 @@ def test_output_holds_every_row_and_column_as_saved(run, suffix):
         saved = pd.read_parquet("out.parquet")
     elif suffix == "xlsx":
         saved = pd.read_excel("out.xlsx", engine="openpyxl", dtype={"id": str})
+        # openpyxl leaves control characters as the format escapes them.
+        saved["@<b>town"] = saved["@<b>town"].str.replace("_x001B_", "\x1b")
     else:
         saved = pd.read_csv(
             f"out.{suffix}", sep="," if suffix == "csv" else "\t", dtype={"id": str}

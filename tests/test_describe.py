@@ -119,6 +119,12 @@ def test_ranges_have_round_bounds():
     assert "day is missing" in said(found, "c")
 
 
+def test_durations_in_months():
+    found = describe(np.array([[1], [2], [11], [12]], "m8[M]"), list("aabb"))
+    assert found.table["support_inside"].tolist() == [1, 1]
+    assert found.table["support_outside"].tolist() == [0, 0]
+
+
 @pytest.mark.parametrize("kind", ["u1", "f2", "fortran", "objects", "pandas, mixed", "csr"])
 def test_any_container(kind):
     rng = np.random.default_rng(0)

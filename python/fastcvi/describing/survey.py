@@ -80,6 +80,9 @@ def read_raw(X: Any, categorical: Categorical, n_jobs: int | None) -> RawTable:
 def _in_days(column: Column) -> Column:
     values = column.values
     since = values - np.datetime64(0, "D") if values.dtype.kind == "M" else values
+    if np.datetime_data(since.dtype)[0] in ("Y", "M"):
+        # These have no fixed length, so only a cast will take their average one.
+        since = since.astype("m8[s]")
     return Column(column.name, since / np.timedelta64(1, "D"))
 
 

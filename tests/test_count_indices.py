@@ -90,3 +90,8 @@ def test_consensus_matches_the_reference(n_rows, ks):
 def test_bad_labelings(labelings, message):
     with pytest.raises(ValueError, match=message):
         consensus_score(labelings)
+
+
+def test_cubage_of_labels_that_say_nothing_is_not_negative():
+    X = np.array([list("001111111100101"), list("001100101000100")], int).T
+    assert 0 <= cubage_score(X, np.array(list("000100010111100"), int)) < 1e-15

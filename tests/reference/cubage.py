@@ -19,4 +19,4 @@ def cubage(X, labels):
         gains.append(entropy(X) - share * entropy(X[inside]) - (1 - share) * entropy(X[~inside]))
     if within == 0:
         return np.inf if any(gains) else 0.0
-    return np.mean(gains) / within
+    return max(np.mean(gains), 0) / within

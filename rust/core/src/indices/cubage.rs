@@ -47,7 +47,8 @@ pub fn cubage(
         Ok((within, gain))
     })?;
     let (within, gain) = sums.iter().fold((0.0, 0.0), |sum, part| (sum.0 + part.0, sum.1 + part.1));
-    Ok(if gain == 0.0 { 0.0 } else { gain / sizes.len() as f64 / within })
+    // An information gain is never negative, though rounding or missing cells can make it seem so.
+    Ok(if gain <= 0.0 { 0.0 } else { gain / sizes.len() as f64 / within })
 }
 
 fn column_sums(counts: Matrix, rt: &Runtime) -> Result<Vec<f64>> {

@@ -80,7 +80,10 @@ def test_row_order_and_label_names_change_nothing(name, data, seed):
         assume(len(set(labels) - {-1}) > 1 and (labels >= 0).sum() > 10)
     rng = np.random.default_rng(seed)
     order, renamed = rng.permutation(len(X)), np.append(rng.permutation(6) * 7, -1)[labels]
-    assert score(name, X[order], renamed[order]) == same(score(name, X, labels))
+    expected = score(name, X, labels)
+    # Davies-Bouldin divides by a difference of centres, so its rounding grows with its value.
+    rounding = 1e-9 + (1e-14 * expected if name == "davies_bouldin" else 0)
+    assert score(name, X[order], renamed[order]) == pytest.approx(expected, rel=rounding, abs=1e-9)
 
 
 @every_index

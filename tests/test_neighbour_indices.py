@@ -13,7 +13,7 @@ from tests.reference.cdr import cdr
 from tests.reference.csp import csp
 from tests.reference.cvnn import cvnn
 from tests.reference.dbcv import dbcv
-from tests.reference.geometry import sorted_without_noise
+from tests.reference.geometry import in_row_order, sorted_without_noise
 from tests.reference.lccv import lccv
 
 T, Y = three_gaussians()
@@ -23,11 +23,6 @@ SETS = {"iris": load_iris(return_X_y=True)} | {name: (T, labels) for name, label
 def assert_on_every_path(score, X, labels, expected, **options):
     scores = on_every_path(lambda n_jobs: score(X, labels, n_jobs=n_jobs, **options), SEARCH_PATHS)
     np.testing.assert_allclose(scores, [expected] * len(scores), rtol=1e-9, atol=1e-9)
-
-
-def in_row_order(X, labels):
-    order = np.lexsort(X.T[::-1])
-    return X[order], labels[order]
 
 
 @given(labelled_points())

@@ -21,10 +21,13 @@ def unit_rows(X):
     return X / np.sqrt(np.cumsum(X**2, axis=1)[:, -1:])
 
 
-def sorted_without_noise(X, labels):
-    X, labels = X[labels != -1], labels[labels != -1]
+def in_row_order(X, labels):
     order = np.lexsort(X.T[::-1])
     return X[order], labels[order]
+
+
+def sorted_without_noise(X, labels):
+    return in_row_order(X[labels != -1], labels[labels != -1])
 
 
 def neighbour_order(squared):

@@ -81,11 +81,6 @@ impl<'a> Runtime<'a> {
         Self { threads: (self.threads * part).div_ceil(whole.max(1)).max(1), ..*self }
     }
 
-    /// This runtime on one thread, for use inside a task.
-    pub fn serial(&self) -> Self {
-        Self { threads: 1, ..*self }
-    }
-
     /// Fails once the call is interrupted. Tasks longer than a tenth of a second must call it.
     pub fn check(&self) -> Result<()> {
         self.interrupt.check()

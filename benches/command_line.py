@@ -12,7 +12,7 @@ import pyarrow as pa
 import fastcvi
 from benches.race import blobs
 from benches.ratios import best_time, duration
-from fastcvi.cli.writing import write_table
+from fastcvi._cli.writing import write_table
 
 ANSWERS = pa.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
 COMMANDS = (

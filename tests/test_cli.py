@@ -15,8 +15,8 @@ from numpy.testing import assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 
 import fastcvi
-from fastcvi.cli import main, writing
-from fastcvi.cli.table import read_table
+from fastcvi._cli import main, writing
+from fastcvi._cli.table import read_table
 
 GROUP = np.arange(120) % 3
 MARKUP, FORMULA, ESCAPE = "<script>alert(1)</script>", "=1+1", "\x1b[2J$a \\b$ 東京"

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from fastcvi.cli.table import read_table
+from fastcvi._cli.table import read_table
 
 CLEAN = """age,income,city,member
 25,1412.5,Zürich,no

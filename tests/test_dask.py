@@ -95,7 +95,7 @@ def test_hamming_on_categories_that_some_chunks_lack():
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_samples_are_a_lazy_array_even_when_chunks_are_taken_in_pieces(metric, monkeypatch):
-    monkeypatch.setattr("fastcvi._dask.source.MAX_TABLE_CELLS", 90)
+    monkeypatch.setattr("fastcvi._chunks.source.MAX_TABLE_CELLS", 90)
     found = silhouette_samples(
         da.from_array(X, ((70, 0, 10, 40), 3)), Y, metric=metric, noise_label=2
     )
@@ -173,7 +173,7 @@ def test_a_parquet_folder_on_a_cluster(client, tmp_path):
 
 
 def test_results_arrive_aligned_at_any_offset():
-    from fastcvi._dask.tasks import Sealed
+    from fastcvi._chunks.tasks import Sealed
 
     buffers = []
     pickled = pickle.dumps(Sealed(X), protocol=5, buffer_callback=buffers.append)

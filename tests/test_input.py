@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from fastcvi._input import read_columns, read_labels, read_points, read_sparse
+from fastcvi._table import read_columns, read_labels, read_points, read_sparse
 from tests.containers import DTYPES, NUMBER_TABLES, TEXT_COLUMNS
 
 CODES = np.array([2, 0, 1, 1, 0, 2])

@@ -13,8 +13,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from fastcvi import select_k
 from fastcvi.selection import CNAK, Consensus, Gap
-from fastcvi.selection.cnak import matching, runs_wanted
-from fastcvi.selection.gap import RULES, dispersion
+from fastcvi.selection._cnak import matching, runs_wanted
+from fastcvi.selection._gap import RULES, dispersion
 from tests.point_sets import three_gaussians
 from tests.reference import selection as reference
 

@@ -14,8 +14,8 @@ from sklearn.metrics import adjusted_rand_score
 from benches import selection_accuracy
 from benches.datasets import shapes
 from fastcvi import catbird, get_rate, select_k
-from fastcvi.selection import sample
-from fastcvi.selection.model import CATEGORY_WEIGHT, Model, Terms
+from fastcvi.selection import _sample as sample
+from fastcvi.selection._model import CATEGORY_WEIGHT, Model, Terms
 from tests.reference import selection as reference
 
 X, Y = make_blobs(400, 3, centers=4, random_state=1)

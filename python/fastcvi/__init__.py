@@ -4,28 +4,28 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ._core import __version__
-from .generators import canard, catbird, get_rate
-from .indices.calinski_harabasz import calinski_harabasz_score
-from .indices.cdr import cdr_score
-from .indices.consensus import consensus_score
-from .indices.csp import csp_score
-from .indices.cubage import cubage_score
-from .indices.cvnn import cvnn_scores, cvnn_terms
-from .indices.davies_bouldin import davies_bouldin_score
-from .indices.dbcv import dbcv_score
-from .indices.dcvi import DensityCores, dcvi_score, density_cores
-from .indices.dunn import dunn_score
-from .indices.lccv import lccv_score
-from .indices.silhouette import silhouette_samples, silhouette_score
-from .indices.sledge import sledge_score, sledge_score_clusters
-from .itemsets import frequent_itemsets
+from ._generators import canard, catbird, get_rate
+from ._indices.calinski_harabasz import calinski_harabasz_score
+from ._indices.cdr import cdr_score
+from ._indices.consensus import consensus_score
+from ._indices.csp import csp_score
+from ._indices.cubage import cubage_score
+from ._indices.cvnn import cvnn_scores, cvnn_terms
+from ._indices.davies_bouldin import davies_bouldin_score
+from ._indices.dbcv import dbcv_score
+from ._indices.dcvi import DensityCores, dcvi_score, density_cores
+from ._indices.dunn import dunn_score
+from ._indices.lccv import lccv_score
+from ._indices.silhouette import silhouette_samples, silhouette_score
+from ._indices.sledge import sledge_score, sledge_score_clusters
+from ._itemsets import frequent_itemsets
 from .registry import INDICES, Index, make_scorer, score_labelings
 
 # Names whose modules are slow to import, and so load on first use.
 _LAZY = {
-    "Description": ".describing",
-    "describe": ".describing",
-    "MSTDCVI": ".mstdcvi",
+    "Description": "._describe",
+    "describe": "._describe",
+    "MSTDCVI": "._mstdcvi",
     "compare": ".selection",
     "select_k": ".selection",
     "Comparison": ".selection",
@@ -34,8 +34,8 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from . import compat as compat
-    from .describing import Description, describe
-    from .mstdcvi import MSTDCVI
+    from ._describe import Description, describe
+    from ._mstdcvi import MSTDCVI
     from .selection import Comparison, Selection, compare, select_k
 else:
 

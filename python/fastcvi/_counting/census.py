@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._input import Labels, read_labels
-from .._input.arrays import is_dask
-from .._input.features import Categorical, Features, read_features
-from .._input.labels import too_few_clusters, unite_names
+from .._table import Labels, read_labels
+from .._table.arrays import is_dask
+from .._table.features import Categorical, Features, read_features
+from .._table.labels import too_few_clusters, unite_names
 from .counts import Counts, NotBinaryError, count
 from .merging import feature_places, merge
 
@@ -96,7 +96,7 @@ class _Job(NamedTuple):
 
 
 def _census_of_chunks(job: _Job, X: Any, labels: Any, min_clusters: int) -> Census:
-    from .._dask.chunks import Chunks
+    from .._chunks.chunks import Chunks
 
     chunks = Chunks(X, None if job.is_unlabelled else labels)
     counts = chunks.reduce(lambda rows, labels: job.count_rows(rows, labels, 0)[2], merge)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._input import Labels
-from .._input.features import Features
-from .._input.layout import Layout
+from .._table import Labels
+from .._table.features import Features
+from .._table.layout import Layout
 
 
 class Counts(NamedTuple):

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._input.labels import unite_names
-from .._input.layout import Layout, Span
+from .._table.labels import unite_names
+from .._table.layout import Layout, Span
 from .counts import Counts
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from .. import _core
 from .._counting import reader, take_census
-from .._input import check_fraction
-from ..indices.sledge import sledge_score_clusters
+from .._indices.sledge import sledge_score_clusters
+from .._table import check_fraction
 
 
 def particularize_descriptors(descriptors: Any, particular_threshold: float = 1.0) -> Any:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._input import check_choice
-from ..indices import sledge as _index
+from .._indices import sledge as _index
+from .._table import check_choice
 from ._shared import aligned, cluster_scores, descriptors, particularize_descriptors
 
 __all__ = [

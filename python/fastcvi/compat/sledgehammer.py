@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..indices.sledge import sledge_score as _score
+from .._indices.sledge import sledge_score as _score
 from ._shared import aligned, cluster_scores, descriptors, particularize_descriptors
 
 __all__ = [

@@ -5,9 +5,9 @@ from importlib.util import find_spec
 if find_spec("matplotlib") is None:
     raise ImportError('plots need matplotlib: pip install "fastcvi[plot]"')
 
-from .cores import plot_cores
-from .descriptors import plot_descriptors
-from .scores import plot_scores
-from .silhouettes import plot_silhouette
+from ._cores import plot_cores
+from ._descriptors import plot_descriptors
+from ._scores import plot_scores
+from ._silhouettes import plot_silhouette
 
 __all__ = ["plot_cores", "plot_descriptors", "plot_scores", "plot_silhouette"]

@@ -1,0 +1,167 @@
+"""The row chunks of a Dask array or DataFrame, each paired with its labels."""
+
+from collections.abc import Callable, Sequence
+from functools import partial as bind
+from itertools import pairwise
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import dask.array as da
+import numpy as np
+from dask import compute, delayed
+from numpy.typing import NDArray
+
+from .._table.arrays import check_shape, is_dask
+from .._table.labels import wrong_length
+from .._table.tables import take_rows
+from .fusion import flattened, fused
+from .tasks import Gap, join_rows, join_values, length, merge_tree, run, run_pair, seal
+
+T = TypeVar("T")
+
+
+class Chunks:
+    def __init__(self, X: Any, labels: Any) -> None:
+        # The length of a DataFrame is unknown until it is computed.
+        check_shape(X.shape if isinstance(X, da.Array) else (1, *X.shape[1:]))
+        self._X, self._labels = X, labels
+        self._rows = _parts(X)
+        self._label_parts = [None] * len(self._rows) if labels is None else _parts(labels)
+        # Counting the rows of a DataFrame takes a pass, so equal chunk counts get the benefit of
+        # the doubt until a chunk disagrees.
+        if labels is not None and (
+            len(self._label_parts) != len(self._rows)
+            or (_known_lengths(X) and _known_lengths(labels))
+        ):
+            self._align()
+
+    def reduce(self, partial: Callable[[Any, Any], T], merge: Callable[[T, T], T]) -> T:
+        """Merges `partial(rows, labels)` over the chunks, in their order."""
+        result = self._merged(partial, merge)
+        if result is Gap.MISALIGNED:
+            self._align()
+            result = self._merged(partial, merge)
+        if result is Gap.MISALIGNED:
+            raise ValueError("the chunks of X or labels are not of the lengths that they state")
+        if result is Gap.EMPTY:
+            raise ValueError("X has no rows")
+        merged: T = result.value
+        return merged
+
+    def map(self, values: Callable[[Any, Any], NDArray[Any]]) -> Any:
+        """A lazy array of `values(rows, labels)`, one float a row. Call `reduce` first."""
+        return self._as_array([[task] for task in self._tasks(values)])
+
+    def map_pairs(
+        self,
+        partial: Callable[[int, Any, Any, Any], T],
+        merge: Callable[[T, T], T],
+        finish: Callable[[int, T, Any, Any], NDArray[Any]],
+        pieces: int,
+    ) -> Any:
+        """As `map`, for values that depend on all rows, and for each chunk in several `pieces`.
+
+        Merges `partial(piece, rows, other rows, other labels)` over the other chunks, and gives
+        the result to `finish(piece, merged, rows, labels)`.
+        """
+        steps = [(seal(bind(partial, piece)), seal(bind(finish, piece))) for piece in range(pieces)]
+
+        def values(chunk: int, measure: Any, conclude: Any) -> Any:
+            rows = self._rows[chunk]
+            against = [
+                delayed(run_pair)(measure, rows, *other)
+                for other in zip(self._rows, self._label_parts, strict=True)
+            ]
+            merged = merge_tree(against, merge)
+            return delayed(run)(conclude, chunk, rows, self._label_parts[chunk], merged)
+
+        chunks = range(len(self._rows))
+        return self._as_array([[values(chunk, *step) for step in steps] for chunk in chunks])
+
+    def sample(self, choose: Callable[[int], NDArray[np.intp]]) -> tuple[Any, Any]:
+        """Gathers the rows `choose(n_rows)` and their labels, in the order of X."""
+        self._align()
+        starts = np.cumsum([0, *_lengths(self._X, self._rows)])
+        chosen = np.sort(choose(int(starts[-1])))
+        groups = np.split(chosen, np.searchsorted(chosen, starts[1:-1]))
+        taken = [
+            [
+                delayed(take_rows)(part, rows - start)
+                for part, rows, start in zip(parts, groups, starts[:-1], strict=True)
+                if len(rows)
+            ]
+            for parts in (self._rows, self._label_parts)
+        ]
+        rows, labels = compute(*taken)
+        return join_rows(*rows), join_rows(*labels)
+
+    def _merged(self, partial: Callable[[Any, Any], T], merge: Callable[[T, T], T]) -> Any:
+        tasks = self._tasks(partial)
+        return fused(merge_tree(tasks, merge), tasks).compute()
+
+    def _tasks(self, work: Callable[[Any, Any], Any]) -> list[Any]:
+        shared = seal(work)
+        chunks = enumerate(zip(self._rows, self._label_parts, strict=True))
+        # Tasks of one name are spread over the workers, not sent to the one that has `shared`.
+        name = f"fastcvi-{uuid4().hex}"
+        return [
+            delayed(run)(shared, number, *chunk, dask_key_name=(name, number))
+            for number, chunk in chunks
+        ]
+
+    def _as_array(self, pieces: list[list[Any]]) -> Any:
+        lengths: Sequence[float] = _known_lengths(self._X) or [np.nan] * len(pieces)
+        blocks = [
+            da.from_delayed(delayed(join_values)(*piece), (size,), np.float64)
+            for piece, size in zip(pieces, lengths, strict=True)
+        ]
+        return da.concatenate(blocks)
+
+    def _align(self) -> None:
+        """Cuts the labels where X is cut."""
+        parts = _parts(self._labels)
+        ours = np.cumsum([0, *_lengths(self._X, self._rows)])
+        theirs = np.cumsum([0, *_lengths(self._labels, parts)])
+        if ours[-1] != theirs[-1]:
+            raise wrong_length(int(ours[-1]), int(theirs[-1]))
+        if np.array_equal(ours, theirs):
+            # Each needless task would cost a round trip to the scheduler.
+            self._label_parts = parts
+            return
+        cut = delayed(take_rows) if is_dask(self._labels) else _cut_now
+        self._label_parts = []
+        for start, stop in pairwise(ours.tolist()):
+            first = int(np.searchsorted(theirs, start, "right")) - 1
+            last = int(np.searchsorted(theirs, stop))
+            pieces = [
+                cut(parts[part], slice(max(start - at, 0), stop - at))
+                for part, at in enumerate(theirs[first:last].tolist(), first)
+            ]
+            self._label_parts.append(delayed(join_rows)(*pieces) if pieces else None)
+
+
+def _parts(collection: Any) -> list[Any]:
+    """The full-width row chunks. What is in memory is a single chunk."""
+    if not is_dask(collection):
+        return [collection]
+    if not isinstance(collection, da.Array):
+        return list(collection.to_delayed())
+    if collection.ndim == 2 and collection.numblocks[1] > 1:
+        collection = collection.rechunk({1: -1})
+    # Unfused, so that X and labels with a common source compute it once.
+    return flattened(list(collection.to_delayed(optimize_graph=False).ravel()))
+
+
+def _known_lengths(collection: Any) -> Sequence[int] | None:
+    if not is_dask(collection):
+        return [len(collection)]
+    known = isinstance(collection, da.Array) and not np.isnan(collection.shape[0])
+    return collection.chunks[0] if known else None
+
+
+def _lengths(collection: Any, parts: list[Any]) -> Sequence[int]:
+    return _known_lengths(collection) or list(compute(*map(delayed(length), parts)))
+
+
+def _cut_now(labels: Any, rows: slice) -> Any:
+    return delayed(take_rows(labels, rows), traverse=False)

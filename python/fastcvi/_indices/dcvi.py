@@ -1,0 +1,135 @@
+"""Density cores, and the index that is measured on them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._table import is_cosine, read_labels, read_points
+
+_SAMPLED_ROWS = 16
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DensityCores:
+    """The density cores of a data set. Copies of a row share its outcome.
+
+    Attributes
+    ----------
+    n_neighbors : int
+        The number of natural neighbours, lambda.
+    is_core, is_noise : ndarray of bool, shape (n_rows,)
+    representative : ndarray of int, shape (n_rows,)
+        The first row of the core that each row belongs to; -1 for noise.
+    shape : tuple of int
+    metric : str
+        The shape of the data and the metric that the cores were made from.
+    """
+
+    n_neighbors: int
+    is_core: NDArray[np.bool_]
+    representative: NDArray[np.int64]
+    shape: tuple[int, ...]
+    metric: str
+    _sample: NDArray[np.float64] = field(compare=False)
+
+    @property
+    def is_noise(self) -> NDArray[np.bool_]:
+        return self.representative < 0
+
+    def __repr__(self) -> str:
+        return (
+            f"DensityCores({len(self.is_core):,} rows, {self.is_core.sum():,} core, "
+            f"{self.is_noise.sum():,} noise, n_neighbors={self.n_neighbors})"
+        )
+
+
+def wrap_cores(
+    found: tuple[int, NDArray[np.bool_], NDArray[np.int64]], points: NDArray[Any], metric: str
+) -> DensityCores:
+    n_neighbors, is_core, representative = found
+    is_core.flags.writeable = representative.flags.writeable = False
+    return DensityCores(n_neighbors, is_core, representative, points.shape, metric, _sample(points))
+
+
+def _sample(points: NDArray[Any]) -> NDArray[np.float64]:
+    """A few rows, by which other data of the same shape is told apart at no cost."""
+    return points[:: len(points) // _SAMPLED_ROWS + 1].astype(np.float64)
+
+
+def density_cores(X: Any, *, metric: str = "euclidean", n_jobs: int | None = None) -> DensityCores:
+    """Find the density cores of X, which do not depend on any labels.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_columns)
+    metric : {"euclidean", "cosine"}
+    n_jobs : int, optional
+        The number of threads; by default, all that the process may use.
+
+    Returns
+    -------
+    DensityCores
+        Pass it to `dcvi_score` as `cores` to score several labelings of the same X.
+    """
+    points = read_points(X)
+    return wrap_cores(_core.density_cores(points, is_cosine(metric), n_jobs), points, metric)
+
+
+def dcvi_score(
+    X: Any,
+    labels: Any,
+    *,
+    metric: str = "euclidean",
+    cores: DensityCores | None = None,
+    noise_label: object = -1,
+    n_jobs: int | None = None,
+) -> float:
+    """DCVI, for noisy clusters of any shape (Xie et al. 2020). Lower is better.
+
+    The mean over clusters of the widest gap between a cluster's density cores, divided by its
+    distance to the cores of other clusters.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_rows, n_columns)
+    labels : array-like of shape (n_rows,)
+    metric : {"euclidean", "cosine"}
+    cores : DensityCores, optional
+        The result of `density_cores` for this X and metric, which saves most of the work.
+    noise_label : default -1
+        Rows with this label are in no cluster, but still take part in finding the cores.
+    n_jobs : int, optional
+        The number of threads; by default, all that the process may use.
+
+    Returns
+    -------
+    float
+        Below 1, gaps between clusters on average exceed gaps within them. Infinite if fewer than
+        two clusters hold a core, if none holds two, or if copies of a core are in two clusters.
+    """
+    cosine = is_cosine(metric)
+    points = read_points(X)
+    partition = read_labels(labels, len(points), noise_label).partition
+    if cores is None:
+        _, is_core, representative = _core.density_cores(points, cosine, n_jobs)
+    else:
+        _check_origin(cores, points, metric)
+        is_core, representative = cores.is_core, cores.representative
+    return _core.dcvi(points, cosine, is_core, representative, partition, n_jobs)
+
+
+def _check_origin(cores: DensityCores, points: NDArray[Any], metric: str) -> None:
+    if not isinstance(cores, DensityCores):
+        origin = f"is a {type(cores).__name__}"
+    elif cores.shape != points.shape:
+        origin = f"was made from data of shape {cores.shape}, but X has shape {points.shape}"
+    elif cores.metric != metric:
+        origin = f"was made with metric={cores.metric!r}, not {metric!r}"
+    elif not np.array_equal(cores._sample, _sample(points)):
+        origin = "was made from other values than those in X"
+    else:
+        return
+    raise ValueError(f"cores {origin}; pass density_cores(X, metric={metric!r})")

@@ -1,0 +1,81 @@
+"""Each cluster's size, centre and scatter: a partial result that merges across chunks."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._table import Csr, Labels, read_rows
+from .._table.labels import unite_names
+from .source import Source, check_not_all_singletons
+
+Units = tuple[bool, float | None]
+"""Whether rows count by direction alone, and the largest absolute value if X is scaled."""
+
+
+class Moments(NamedTuple):
+    """A centre is `anchor + offset`, kept apart so that a cluster far from 0 keeps its digits."""
+
+    names: NDArray[Any]
+    sizes: NDArray[np.float64]
+    anchors: NDArray[np.float64]
+    offsets: NDArray[np.float64]
+    scatter: NDArray[np.float64]
+    """The sum of squared distances from the centre."""
+    blanks: NDArray[np.float64]
+    """The number of rows that have no direction."""
+
+
+def find_moments(source: Source, cosine: bool = False) -> tuple[Moments, Units]:
+    """One pass, unless squares overflow or vanish; then X is measured, scaled and read again."""
+    units: Units = (cosine, None)
+    moments = source.reduce(read_rows, partial(_of_chunk, units, source.n_jobs), _merge)
+    check_not_all_singletons(source.sizes)
+    if not (cosine or _in_range(moments)):
+        units = (False, find_largest(source))
+        moments = source.reduce(read_rows, partial(_of_chunk, units, source.n_jobs), _merge)
+    return moments, units
+
+
+def find_largest(source: Source) -> float:
+    """The largest absolute value of X, which must be finite."""
+    n_jobs = source.n_jobs
+    return source.reduce(read_rows, lambda x, _: _core.largest_magnitude(x, n_jobs), max)
+
+
+def _in_range(moments: Moments) -> bool:
+    scatter, anchors = moments.scatter[moments.sizes > 1], moments.anchors
+    return bool(
+        scatter.min() > 1e-150
+        and scatter.max() < 1e150
+        and max(anchors.max(), -anchors.min()) < 1e75
+    )
+
+
+def _of_chunk(units: Units, n_jobs: int | None, x: NDArray[Any] | Csr, labels: Labels) -> Moments:
+    anchors, offsets, scatter, blanks = _core.cluster_moments(x, units, labels.partition, n_jobs)
+    shape = len(scatter), x.n_columns if isinstance(x, Csr) else x.shape[1]
+    sizes = labels.partition.sizes.astype(np.float64)
+    return Moments(
+        labels.names, sizes, anchors.reshape(shape), offsets.reshape(shape), scatter, blanks
+    )
+
+
+def _merge(a: Moments, b: Moments) -> Moments:
+    """By the update of Chan, Golub and LeVeque (1979)."""
+    names, in_a, in_b = unite_names(a.names, b.names)
+    merged = Moments(names, *(np.zeros((len(names), *field.shape[1:])) for field in a[1:]))
+    merged.anchors[in_b] = b.anchors
+    for field, values in zip(merged[1:], a[1:], strict=True):
+        field[in_a] = values
+    # An overflow shows in the scatter, where `find_moments` looks for it.
+    with np.errstate(all="ignore"):
+        steps = (b.anchors - merged.anchors[in_b]) + (b.offsets - merged.offsets[in_b])
+        shares = b.sizes / (merged.sizes[in_b] + b.sizes)
+        merged.scatter[in_b] += b.scatter + merged.sizes[in_b] * shares * (steps**2).sum(axis=1)
+        merged.offsets[in_b] += shares[:, None] * steps
+    merged.sizes[in_b] += b.sizes
+    merged.blanks[in_b] += b.blanks
+    return merged

@@ -1,0 +1,134 @@
+"""Choosing the quickest exact route to the silhouette, from the metric and the data."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import _core
+from ..._table import Csr, Labels, read_points, read_rows
+from ..._table.points import is_binary, is_plain_binary
+from ..._table.sparse import MAX_DENSIFIED_CELLS
+from ..moments import find_largest, find_moments
+from ..source import Source, Whole, check_not_all_singletons, places_among
+from .given import from_matrix, through_scikit_learn
+from .hamming import from_counts
+
+_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
+_MINKOWSKI = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
+_ALL_PAIRS = ("euclidean", "manhattan", "chebyshev", "jaccard")
+_DENSE_FROM = {
+    "euclidean": 0.3,
+    "manhattan": 0.3,
+    "chebyshev": 0.005,
+    "jaccard": 0.01,
+    "bit euclidean": 0.01,
+}
+"""The share of stored cells from which a sparse matrix is quicker to measure as a dense one."""
+
+
+def silhouettes(
+    sources: Sequence[Source], metric: Any, categorical: bool, kwds: dict[str, Any]
+) -> list[Any]:
+    """Every row's coefficient under each of several labelings of one X."""
+    first, name = sources[0], _native_name(metric, kwds)
+    in_memory = isinstance(first, Whole)
+    if categorical and name != "hamming":
+        raise ValueError(f'categorical=True needs metric="hamming"; got metric={metric!r}')
+    if not in_memory and name not in (*_ALL_PAIRS, "cosine", "sqeuclidean", "hamming"):
+        raise ValueError(
+            f"on Dask the silhouette takes the metrics cosine, sqeuclidean, hamming, "
+            f"{', '.join(_ALL_PAIRS)}, with no options; for {metric!r}, call X.compute() first"
+        )
+    if in_memory:
+        for source in sources:
+            check_not_all_singletons(source.sizes)
+
+    # Between rows of 0 and 1 these three metrics are proportional.
+    if (name == "hamming" and _is_plain_binary(first)) or (
+        name == "manhattan" and _is_binary(first)
+    ):
+        name = "sqeuclidean"
+    if name in ("cosine", "sqeuclidean"):
+        return [_from_moments(source, name == "cosine") for source in sources]
+    if name == "hamming":
+        return [from_counts(source, categorical) for source in sources]
+    if not in_memory:
+        return [_from_chunk_pairs(source, cast(str, name)) for source in sources]
+    return _from_all_pairs(cast(Sequence[Whole], sources), name, metric, kwds)
+
+
+def mean_coefficient(coefficients: Any) -> float:
+    """The mean over the rows that are not noise, of a NumPy or a Dask array."""
+    if isinstance(coefficients, np.ndarray) and not np.isnan(mean := coefficients.mean()):
+        return float(mean)
+    return float(np.nanmean(coefficients))
+
+
+def _native_name(metric: Any, kwds: dict[str, Any]) -> str | None:
+    """None for what only scikit-learn can compute."""
+    if not isinstance(metric, str):
+        if callable(metric):
+            return None
+        raise ValueError(f"metric must be a name or a function; got {metric!r}")
+    if metric == "minkowski" and set(kwds) <= {"p"}:
+        return _MINKOWSKI.get(kwds.get("p", 2))
+    return None if kwds and metric != "precomputed" else _ALIASES.get(metric, metric)
+
+
+def _is_binary(source: Source) -> bool:
+    return bool(source.reduce(read_rows, lambda rows, _: is_binary(rows), operator.and_))
+
+
+def _is_plain_binary(source: Source) -> bool:
+    return bool(source.reduce(is_plain_binary, lambda binary, _: binary, operator.and_))
+
+
+def _from_moments(source: Source, cosine: bool) -> Any:
+    (names, sizes, anchors, offsets, scatter, blanks), units = find_moments(source, cosine)
+    clusters, n_jobs = ((anchors, offsets), sizes, scatter, blanks), source.n_jobs
+
+    def coefficients(x: Any, labels: Labels) -> NDArray[np.float64]:
+        placed = labels.partition, places_among(names, labels)
+        return _core.silhouette_from_moments(x, units, placed, clusters, n_jobs)
+
+    return source.map(read_rows, coefficients)
+
+
+def _from_all_pairs(
+    sources: Sequence[Whole], name: str | None, metric: Any, kwds: dict[str, Any]
+) -> list[NDArray[np.float64]]:
+    data, n_jobs = sources[0].data, sources[0].n_jobs
+    partitions = [source.labels.partition for source in sources]
+    if name == "precomputed":
+        return from_matrix(data.table, partitions, n_jobs)
+    if name not in _ALL_PAIRS:
+        return through_scikit_learn(data.table, partitions, metric, kwds, n_jobs)
+    if name == "euclidean" and _is_binary(sources[0]):
+        name = "bit euclidean"
+    rows = data.form(read_rows)
+    if isinstance(rows, Csr):
+        cells = data.n_rows * rows.n_columns
+        if cells <= MAX_DENSIFIED_CELLS and len(rows.values) > _DENSE_FROM[name] * cells:
+            rows = data.form(read_points)
+    return _core.silhouettes_from_pairs(rows, name, partitions, n_jobs)
+
+
+def _from_chunk_pairs(source: Any, name: str) -> Any:
+    largest = find_largest(source)
+    check_not_all_singletons(source.sizes)
+    names, sizes, n_jobs = source.names, source.sizes.astype(np.float64), source.n_jobs
+
+    def sums(x: NDArray[Any], others: NDArray[Any], labels: Labels) -> NDArray[np.float64]:
+        table = np.zeros((len(names), len(x)))
+        found = _core.sums_between(x, others, labels.partition, name, largest, n_jobs)
+        table[places_among(names, labels)] = found.reshape(len(labels.names), len(x))
+        return table
+
+    def finish(table: NDArray[np.float64], labels: Labels, first_row: int) -> NDArray[np.float64]:
+        placed = labels.partition, places_among(names, labels)
+        return _core.silhouette_from_sums(table.ravel(), placed, sizes, first_row)
+
+    return source.map_pairs(read_points, sums, finish)

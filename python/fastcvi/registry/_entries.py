@@ -1,0 +1,156 @@
+"""The registry: one entry for each index."""
+
+from math import inf
+
+from .._indices.calinski_harabasz import calinski_harabasz, calinski_harabasz_score
+from .._indices.cdr import cdr_score
+from .._indices.csp import csp_score
+from .._indices.cubage import cubage_score
+from .._indices.cvnn import cvnn_scores
+from .._indices.davies_bouldin import davies_bouldin, davies_bouldin_score
+from .._indices.dbcv import dbcv_score
+from .._indices.dcvi import dcvi_score
+from .._indices.dunn import dunn_score
+from .._indices.lccv import lccv_score
+from .._indices.silhouette import silhouette_score
+from .._indices.sledge import sledge_score
+from .._table import check_choice
+from . import _sharing as sharing
+from ._index import Index
+
+_ENTRIES = [
+    Index(
+        "silhouette",
+        "Silhouette",
+        silhouette_score,
+        sharing.silhouette,
+        higher_is_better=True,
+        bounds=(-1, 1),
+        metrics=None,
+        citation="Rousseeuw (1987). Silhouettes: a graphical aid to the interpretation and "
+        "validation of cluster analysis. Computational and Applied Mathematics 20.",
+    ),
+    Index(
+        "calinski_harabasz",
+        "Calinski-Harabasz",
+        calinski_harabasz_score,
+        sharing.from_sources(calinski_harabasz),
+        higher_is_better=True,
+        bounds=(0, inf),
+        metrics=("euclidean",),
+        citation="Calinski and Harabasz (1974). A dendrite method for cluster analysis. "
+        "Communications in Statistics.",
+    ),
+    Index(
+        "davies_bouldin",
+        "Davies-Bouldin",
+        davies_bouldin_score,
+        sharing.from_sources(davies_bouldin),
+        higher_is_better=False,
+        bounds=(0, inf),
+        metrics=("euclidean",),
+        citation="Davies and Bouldin (1979). A cluster separation measure. IEEE Transactions on "
+        "Pattern Analysis and Machine Intelligence 1.",
+    ),
+    Index(
+        "dunn",
+        "Dunn",
+        dunn_score,
+        sharing.on_points(dunn_score),
+        higher_is_better=True,
+        bounds=(0, inf),
+        citation="Dunn (1974)",
+    ),
+    Index(
+        "dcvi",
+        "DCVI",
+        dcvi_score,
+        sharing.dcvi,
+        higher_is_better=False,
+        bounds=(0, inf),
+        citation="Xie et al. (2020). A new internal index based on density core for clustering "
+        "validation. Information Sciences 506.",
+    ),
+    Index(
+        "dbcv",
+        "DBCV",
+        dbcv_score,
+        sharing.on_points(dbcv_score, euclidean="sqeuclidean"),
+        higher_is_better=True,
+        bounds=(-1, 1),
+        metrics=("euclidean", "sqeuclidean", "cosine"),
+        counts_noise=True,
+        citation="Moulavi et al. (2014)",
+    ),
+    Index(
+        "csp",
+        "CSP",
+        csp_score,
+        sharing.on_points(csp_score),
+        higher_is_better=True,
+        bounds=(-1, 1),
+        citation="Zhou, Xu and Liu (2017)",
+    ),
+    Index(
+        "cvnn",
+        "CVNN",
+        cvnn_scores,
+        sharing.cvnn,
+        higher_is_better=False,
+        bounds=(0, 2),
+        relative=True,
+        citation="Liu et al. (2013)",
+    ),
+    Index(
+        "lccv",
+        "LCCV",
+        lccv_score,
+        sharing.lccv,
+        higher_is_better=True,
+        bounds=(-1, 1),
+        citation="Cheng et al. (2019)",
+    ),
+    Index(
+        "cdr",
+        "CDR",
+        cdr_score,
+        sharing.on_points(cdr_score),
+        higher_is_better=False,
+        bounds=(0, inf),
+        min_clusters=1,
+        by_ratio=True,
+        citation="Rojas-Thomas and Santos (2021)",
+    ),
+    Index(
+        "sledge",
+        "SLEDge",
+        sledge_score,
+        sharing.on_features(sledge_score),
+        higher_is_better=True,
+        bounds=(0, 1),
+        data="categorical",
+        metrics=None,
+        citation="Aquino, Curtis and Verri (2023). A clustering validation index based on semantic "
+        "description. BRACIS.",
+    ),
+    Index(
+        "cubage",
+        "CUBAGE",
+        cubage_score,
+        sharing.on_features(cubage_score, takes_codes=True),
+        higher_is_better=True,
+        bounds=(0, inf),
+        data="categorical",
+        metrics=None,
+        citation="Gao and Yang (2018)",
+    ),
+]
+
+INDICES: dict[str, Index] = {index.name: index for index in _ENTRIES}
+"""Every index that scores given labels, by name."""
+
+
+def get_index(name: str) -> Index:
+    """The entry of `INDICES` with this name, or an error that lists the names."""
+    check_choice("index", name, INDICES)
+    return INDICES[name]

@@ -1,0 +1,73 @@
+"""Any index as a scikit-learn scorer that needs no y."""
+
+from dataclasses import dataclass
+from math import isfinite
+from typing import Any
+
+from .._table import read_labels
+from ._entries import get_index
+
+
+def make_scorer(index: str = "silhouette", *, noise_label: object = -1, **options: Any) -> "Scorer":
+    """A `scoring` for `GridSearchCV`, `cross_validate` and the like, over a clusterer.
+
+    Higher is better, so an index for which lower is better is negated. The rows are labelled by
+    `predict`, or by a fresh `fit_predict` if the clusterer cannot predict. A pipeline is scored on
+    the rows as its last step sees them.
+
+    Noise cannot win: the score moves towards the index's worst value with the share of rows that
+    are noise. A clustering that is mostly noise, has fewer than two clusters or has only
+    singletons gets that worst value.
+
+    Parameters
+    ----------
+    index : str
+        A name from `INDICES`. CDR and CVNN judge candidates only against each other, which a
+        scorer never sees; use `select_k` or `compare` for them.
+    noise_label : default -1
+    **options
+        Passed on to the index, such as `metric`.
+    """
+    entry = get_index(index)
+    if entry.relative or entry.by_ratio:
+        raise ValueError(
+            f"{entry.title} judges a clustering only against other candidates, so it cannot score "
+            f"one alone; use select_k or compare with indices=[{index!r}]"
+        )
+    return Scorer(index, noise_label, options)
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """What `make_scorer` returns."""
+
+    index: str
+    noise_label: object
+    options: dict[str, Any]
+
+    def __call__(self, estimator: Any, X: Any, y: object = None) -> float:
+        index = get_index(self.index)
+        X, labels = _cluster(estimator, X)
+        partition = read_labels(labels, None, self.noise_label, min_clusters=0).partition
+        sizes = partition.sizes
+        worst = index.bounds[0] if index.higher_is_better else -index.bounds[1]
+        if len(sizes) < 2 or sizes.max() == 1 or 2 * sizes.sum() < len(partition):
+            return float(worst)
+        score = index.function(X, labels, noise_label=self.noise_label, **self.options)
+        score = float(score if index.higher_is_better else -score)
+        kept = 1.0 if index.counts_noise else float(sizes.sum()) / len(partition)
+        return kept * score + (1 - kept) * worst if isfinite(worst) else score / kept
+
+
+def _cluster(estimator: Any, X: Any) -> tuple[Any, Any]:
+    """The rows as the clusterer sees them, and its labels for them."""
+    from sklearn.base import clone
+    from sklearn.pipeline import Pipeline
+
+    while isinstance(estimator, Pipeline):
+        X = estimator[:-1].transform(X) if len(estimator) > 1 else X
+        estimator = estimator[-1]
+    # `labels_` would not do: X may be another fold than the one that was fitted, of the same size.
+    return X, estimator.predict(X) if hasattr(estimator, "predict") else clone(
+        estimator
+    ).fit_predict(X)

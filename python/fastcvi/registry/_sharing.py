@@ -1,0 +1,74 @@
+"""How each index scores several labelings of one X without repeating what they share."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from .. import _core
+from .._indices.cvnn import cvnn_scores
+from .._indices.dcvi import dcvi_score, density_cores
+from .._indices.silhouette.routes import mean_coefficient, silhouettes
+from .._indices.source import Source, Whole
+from .._table import Labels, is_cosine, read_points
+from .._table.features import read_features
+from .._table.points import is_plain_binary
+from ._index import Task
+
+ScoreMany = Callable[[Task, Sequence[Labels]], list[float]]
+
+
+def from_sources(score: Callable[[Source], float]) -> ScoreMany:
+    return lambda task, labelings: [
+        score(Whole(task.data, labels, task.n_jobs)) for labels in labelings
+    ]
+
+
+def on_points(score: Callable[..., float], euclidean: str = "euclidean") -> ScoreMany:
+    """For an index that shares only the reading of X. `euclidean` is its own default metric."""
+
+    def score_many(task: Task, labelings: Sequence[Labels]) -> list[float]:
+        metric = euclidean if task.metric == "euclidean" else task.metric
+        return _each(
+            score, task.data.form(read_points), labelings, metric=metric, n_jobs=task.n_jobs
+        )
+
+    return score_many
+
+
+def on_features(score: Callable[..., float], takes_codes: bool = False) -> ScoreMany:
+    """For an index that counts. It `takes_codes` if it reads whole numbers as categories."""
+
+    def score_many(task: Task, labelings: Sequence[Labels]) -> list[float]:
+        # 0/1 columns count the same either way, and have the faster kernel.
+        codes = takes_codes and not task.data.form(is_plain_binary)
+        features = read_features(task.data.table, task.categorical, task.n_jobs, whole_codes=codes)
+        return _each(score, features, labelings, n_jobs=task.n_jobs)
+
+    return score_many
+
+
+def silhouette(task: Task, labelings: Sequence[Labels]) -> list[float]:
+    sources = [Whole(task.data, labels, task.n_jobs) for labels in labelings]
+    categorical = task.metric == "hamming" and task.categorical is not False
+    return [mean_coefficient(found) for found in silhouettes(sources, task.metric, categorical, {})]
+
+
+def dcvi(task: Task, labelings: Sequence[Labels]) -> list[float]:
+    points, options = task.data.form(read_points), {"metric": task.metric, "n_jobs": task.n_jobs}
+    return _each(dcvi_score, points, labelings, cores=density_cores(points, **options), **options)
+
+
+def cvnn(task: Task, labelings: Sequence[Labels]) -> list[float]:
+    codes = [labels.partition.codes for labels in labelings]
+    scores = cvnn_scores(task.data.form(read_points), codes, metric=task.metric, n_jobs=task.n_jobs)
+    return [float(score) for score in scores]
+
+
+def lccv(task: Task, labelings: Sequence[Labels]) -> list[float]:
+    partitions = [labels.partition for labels in labelings]
+    return _core.lccv(task.data.form(read_points), is_cosine(task.metric), partitions, task.n_jobs)
+
+
+def _each(
+    score: Callable[..., float], X: Any, labelings: Sequence[Labels], **options: Any
+) -> list[float]:
+    return [score(X, labels.partition.codes, noise_label=-1, **options) for labels in labelings]

@@ -1,4 +1,8 @@
-"""Labels of any kind, renumbered 0..k-1 in sorted order."""
+"""Labels of any kind, renumbered 0..k-1 in sorted order, and the one rule for what is noise.
+
+A row is noise if its label is `noise_label`. Under `noise_label=-1` so is a row that is labelled
+-2 or -3 and has an infinite or missing cell, which is how HDBSCAN marks the rows that it skips.
+"""
 
 from collections.abc import Hashable
 from typing import Any, NamedTuple
@@ -9,7 +13,11 @@ from numpy.typing import NDArray
 from .. import _core
 from .arrays import as_array, borrowable, is_frame
 from .columns import MAX_SORTED_CATEGORIES, Column, is_column, read_column, sorting_order
-from .tables import read_columns, table_shape
+from .sparse import as_scipy_sparse
+from .tables import as_table, plain_numbers, read_columns, table_shape, take_rows
+
+_SKIPPED_BY_HDBSCAN = (-2, -3)
+_NO_ROWS = np.empty(0, np.intp)
 
 
 class Labels(NamedTuple):
@@ -19,12 +27,20 @@ class Labels(NamedTuple):
 
 
 def read_labels(
-    labels: Any, n_rows: int | None, noise_label: object, min_clusters: int = 2
+    labels: Any, n_rows: int | None, noise_label: object, min_clusters: int = 2, X: Any = None
 ) -> Labels:
-    """Rows labelled `noise_label` are in no cluster; NaN stands for every missing label.
+    """Noise is in no cluster; `noise_label=np.nan` stands for every missing label.
 
-    With `n_rows=None` any length will do.
+    With `n_rows=None` any length will do. `X` is the labelled table as the user gave it, without
+    which the rows that HDBSCAN skipped cannot be told from clusters named -2 and -3.
     """
+    return read_labels_and_skipped(labels, n_rows, noise_label, min_clusters, X)[0]
+
+
+def read_labels_and_skipped(
+    labels: Any, n_rows: int | None, noise_label: object, min_clusters: int, X: Any
+) -> tuple[Labels, NDArray[np.intp]]:
+    """`read_labels`, and the noise rows that have no place to measure a distance from."""
     column = _one_column(labels)
     length = len(column.values)
     if n_rows is not None and length != n_rows:
@@ -34,10 +50,44 @@ def read_labels(
     if isinstance(noise_label, np.generic) and noise_label.dtype.kind in "biuf":
         noise_label = noise_label.item()
     found = _encode_whole_numbers(column, noise_label) or _encode_categories(column, noise_label)
+    skipped = _NO_ROWS
+    if X is not None and isinstance(noise_label, (int, float)) and noise_label == -1:
+        found, skipped = _without_skipped(found, X)
     if len(found.names) < min_clusters:
         left_out = found.partition.sizes.sum() < length
         raise too_few_clusters(len(found.names), min_clusters, noise_label if left_out else None)
-    return found
+    return found, skipped
+
+
+def _without_skipped(found: Labels, X: Any) -> tuple[Labels, NDArray[np.intp]]:
+    names = found.names
+    if names.dtype.kind not in "ifO" or (names.dtype != object and len(names) and names[0] > -2):
+        return found, _NO_ROWS
+    marks = [code for code, name in enumerate(names.tolist()) if name in _SKIPPED_BY_HDBSCAN]
+    if not marks:
+        return found, _NO_ROWS
+    codes, table = found.partition.codes, as_table(X)
+    if len(codes) != table_shape(table)[0]:
+        raise wrong_length(table_shape(table)[0], len(codes))
+    rows = np.flatnonzero(np.isin(codes, marks))
+    rows = rows[_is_incomplete(take_rows(table, rows))]
+    codes[rows] = -1
+    partition, kept = _core.encode_labels(codes[:, None], -1)
+    return Labels(partition, names[kept]), rows
+
+
+def _is_incomplete(table: Any) -> NDArray[np.bool_]:
+    """Which rows have an infinite or missing cell."""
+    incomplete = np.zeros(table_shape(table)[0], bool)
+    if (sparse := as_scipy_sparse(table)) is not None:
+        cells = sparse.tocoo()
+        incomplete[cells.row[~np.isfinite(cells.data)]] = True
+    elif (numbers := plain_numbers(table)) is not None:
+        incomplete |= ~np.isfinite(numbers).all(axis=1)
+    else:
+        for column in read_columns(table):
+            incomplete |= ~np.isfinite(column.values) if column.kind == "number" else column.missing
+    return incomplete
 
 
 def unite_names(

@@ -95,7 +95,7 @@ def test_hamming_on_categories_that_some_chunks_lack():
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_samples_are_a_lazy_array_even_when_chunks_are_taken_in_pieces(metric, monkeypatch):
-    monkeypatch.setattr("fastcvi._chunks.source.MAX_TABLE_CELLS", 90)
+    monkeypatch.setattr("fastcvi._chunks.on_dask.MAX_TABLE_CELLS", 90)
     found = silhouette_samples(
         da.from_array(X, ((70, 0, 10, 40), 3)), Y, metric=metric, noise_label=2
     )
@@ -221,3 +221,65 @@ def test_a_worker_that_dies_in_mid_run_changes_nothing(client, tmp_path):
     assert davies_bouldin_score(rows, Y) == pytest.approx(davies_bouldin_score(X, Y))
     assert int(marker.read_text()) in workers
     client.wait_for_workers(2, timeout=60)
+
+
+def moved_rows(step, method):
+    """A table in memory, and on Dask after a step that moves its rows."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=600)
+    rows = pd.DataFrame({"a": rng.normal(10 * y), "flag": y == 1, "day": rng.integers(9, size=600)})
+    table = dd.from_pandas(rows := rows.assign(segment=y), npartitions=3)
+    if step == "merge":
+        days = dd.from_pandas(pd.DataFrame({"day": range(9), "rain": 0}), npartitions=3)
+        return rows, table.merge(days, on="day", shuffle_method=method, broadcast=False)
+    return rows, getattr(table, step)("day", shuffle_method=method)
+
+
+def check_pairing(step, method):
+    rows, table = moved_rows(step, method)
+    for score, column in (davies_bouldin_score, "a"), (fastcvi.sledge_score, "flag"):
+        found = score(table[[column]].fillna(0), table.assign(name=table["segment"] + 1)["name"])
+        assert found == pytest.approx(score(rows[[column]], rows["segment"]))
+    assert silhouette_score(table[["a"]], table["segment"], sample_size=90) > 0.7
+
+
+@pytest.mark.parametrize("step", ["merge", "set_index", "sort_values", "shuffle"])
+def test_cuts_of_one_table_stay_paired_after_its_rows_move(step):
+    with dask.config.set(scheduler="threads"):
+        check_pairing(step, "disk")
+
+
+def test_cuts_of_one_table_stay_paired_on_a_cluster(client):
+    check_pairing("merge", "p2p")
+
+
+def test_cuts_of_one_table_share_a_step_that_is_random():
+    rows = pd.DataFrame(X).assign(segment=Y)
+    table = dd.from_pandas(rows, npartitions=3).map_partitions(lambda part: part.sample(frac=1))
+    found = silhouette_score(table[[0, 1, 2]], table["segment"])
+    assert found == pytest.approx(silhouette_score(X, Y))
+
+
+@pytest.mark.parametrize("method", ["disk", "p2p"])
+@pytest.mark.parametrize("step", ["merge", "shuffle"])
+def test_arrays_with_a_shuffle_each_are_refused(step, method):
+    table = moved_rows(step, method)[1]
+    for labels in table["segment"], table["segment"].values:
+        with pytest.raises(ValueError, match=r"shuffle of their own.*persist"):
+            calinski_harabasz_score(table[["a"]].values, labels)
+
+
+@pytest.mark.parametrize("kind", [list, tuple, pd.Series, pd.Categorical])
+@pytest.mark.parametrize("length", [50, 120])
+def test_a_sample_with_labels_in_memory(kind, length):
+    labels, options = kind([f"c{y}" for y in Y]), {"sample_size": 40, "random_state": 1}
+    found = silhouette_score(da.from_array(X, length), labels, **options)
+    assert found == pytest.approx(silhouette_score(X, Y, **options))
+
+
+@pytest.mark.parametrize("name", ["davies_bouldin", "euclidean", "cosine"])
+def test_rows_that_hdbscan_skips_are_noise_even_if_they_fill_a_chunk(name):
+    rows, labels = X.copy(), Y.copy()
+    rows[:12, 1], labels[:12] = np.nan, -3
+    found = SCORES[name](da.from_array(rows, ((10, 110), 3)), labels, noise_label=-1)
+    assert found == pytest.approx(SCORES[name](X[12:], Y[12:]))

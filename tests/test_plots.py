@@ -83,3 +83,14 @@ def test_cores_are_drawn_with_their_tree_and_cuts(columns):
         assert_array_equal(cores.get_offsets(), X[model.cores_.is_core])
         with pytest.raises(ValueError, match="fitted to shape"):
             plot_cores(X[:9], model)
+
+
+@pytest.mark.parametrize("columns", [2, 3])
+def test_cores_of_an_arrow_table_under_pandas_output(columns):
+    import pyarrow as pa
+    from sklearn import config_context
+
+    table = pa.table({name: X[:, place % 2] for place, name in enumerate("abc"[:columns])})
+    with config_context(transform_output="pandas"):
+        ax = plot_cores(table, fastcvi.MSTDCVI().fit(table))
+    assert ax.get_xlabel() == ("a" if columns == 2 else "principal component 1")

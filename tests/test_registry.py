@@ -275,3 +275,69 @@ def test_scorer_rewards_neither_noise_nor_one_cluster(name):
 def test_scorer_refuses_indices_that_need_rivals():
     with pytest.raises(ValueError, match="select_k"):
         fastcvi.make_scorer("cdr")
+
+
+def test_scorer_in_a_dict_beside_sample_weight():
+    from sklearn.cluster import KMeans
+    from sklearn.model_selection import GridSearchCV
+
+    rows, scoring = np.arange(90), {name: fastcvi.make_scorer(name) for name in ("dunn", "csp")}
+    search = GridSearchCV(
+        KMeans(random_state=0), {"n_clusters": [3, 7]}, scoring=scoring, refit="dunn"
+    ).set_params(cv=[(rows, rows)], error_score="raise")
+    with pytest.warns(UserWarning, match="does not support sample_weight"):
+        assert search.fit(T, sample_weight=1 + rows % 2).best_params_ == {"n_clusters": 3}
+
+
+def test_scorer_on_distances_takes_all_rows_and_refuses_a_fold():
+    from sklearn.cluster import DBSCAN
+    from sklearn.metrics import pairwise_distances
+    from sklearn.model_selection import GridSearchCV
+
+    rows, distances, scorer = np.arange(90), pairwise_distances(T), fastcvi.make_scorer()
+    search = GridSearchCV(DBSCAN(metric="precomputed"), {"eps": [0.2, 1.5]}, scoring=scorer)
+    search.set_params(cv=[(rows, rows)], error_score="raise").fit(distances)
+    assert search.best_score_ == same(scorer(DBSCAN(1.5), T))
+    for folds in 2, 3:
+        with pytest.raises(ValueError, match=r"cv=\[\(rows, rows\)\]"):
+            search.set_params(cv=folds).fit(distances)
+
+
+@every_index
+@pytest.mark.parametrize("container", [np.array, lambda X: pd.DataFrame(X).add_prefix("x")])
+def test_rows_that_hdbscan_skips_are_noise(name, container):
+    X, labels = suited(name, T).astype(float), Y["y3"].copy()
+    X[[0, 40], 0], labels[[0, 40]] = np.nan, -3
+    if name in NUMERIC:
+        X[80, 1], labels[80] = np.inf, -2
+    kept = labels >= 0
+    share = kept.mean() if INDICES[name].counts_noise else 1
+    assert score(name, container(X), labels) == same(share * score(name, X[kept], labels[kept]))
+    if not INDICES[name].relative:
+        shared = score_labelings(container(X), [Y["y3"], labels], name)[name]
+        assert shared[1] == same(score(name, X, labels))
+        assert isinstance(shared[0], ValueError) == (name in NUMERIC)
+
+
+@every_index
+def test_hdbscans_labels_are_clusters_on_complete_rows(name):
+    X = suited(name, T)
+    assert score(name, X, np.array([-3, -2, 0])[Y["y3"]]) == same(score(name, X, Y["y3"]))
+
+
+def test_scorer_counts_the_rows_that_hdbscan_skips_as_noise():
+    from sklearn.cluster import HDBSCAN
+
+    scorer, model = fastcvi.make_scorer(), HDBSCAN(copy=True)
+    with_gaps = np.vstack([T, np.full((10, 2), np.nan)])
+    assert scorer(model, with_gaps) == same(0.9 * scorer(model, T) - 0.1)
+
+
+@pytest.mark.parametrize("backend", ["threading", "multiprocessing"])
+def test_joblibs_configuration_changes_no_score(backend):
+    import joblib
+
+    names, labelings = ["silhouette", "cvnn", "dunn"], [Y["y2"], Y["y3"], Y["y4"]]
+    with joblib.parallel_config(backend=backend, n_jobs=2):
+        found = score_labelings(T, labelings, names)
+    assert found == score_labelings(T, labelings, names)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._counting import ALL_ROWS, mine_features, reader, take_census
+from ._chunks import ALL_ROWS
+from ._counting import mine_features, reader, take_census
 from ._table import check_count, check_fraction
 from ._table.features import Categorical
 
@@ -16,9 +17,10 @@ if TYPE_CHECKING:
 
 def frequent_itemsets(
     X: Any,
-    min_support: float,
-    *,
+    min_support: float = 0.5,
+    use_colnames: bool = True,
     max_len: int | None = None,
+    *,
     categorical: Categorical = False,
     n_jobs: int | None = None,
 ) -> "pd.DataFrame":
@@ -30,6 +32,8 @@ def frequent_itemsets(
         Columns of 0 and 1, text or categories; dense, sparse or Dask. A missing cell is absent.
     min_support : float from 0 to 1
         An itemset that no row has is never frequent.
+    use_colnames : bool, default True
+        If False, items are the positions of their columns, as mlxtend's are by default.
     max_len : int, optional
         The most features in an itemset.
     categorical : bool or list of column names
@@ -57,10 +61,13 @@ def frequent_itemsets(
     read = reader(categorical, stored_zeros=True)
     census = take_census(X, ALL_ROWS, read, None, n_jobs)
     features, levels = mine_features(census, min_support, max_len)
-    names = census.counts.layout.feature_names(features)
+    layout = census.counts.layout
+    if not use_colnames:
+        layout = layout._replace(names=range(len(layout.names)))
+    names = layout.feature_names(features)
     if len(set(names)) < len(names):
         # Sets would merge features of the same name.
-        columns = [column for column, _ in census.counts.layout.explain(features)]
+        columns = [column for column, _ in layout.explain(features)]
         uses = Counter(names)
         pairs = zip(names, columns, strict=True)
         names = [name if uses[name] == 1 else (name, column) for name, column in pairs]

@@ -11,10 +11,11 @@ import numpy as np
 from dask import compute, delayed
 from numpy.typing import NDArray
 
-from .._table.arrays import check_shape, is_dask
+from .._table.arrays import as_array, check_shape, is_dask, is_frame
+from .._table.columns import is_column
 from .._table.labels import wrong_length
 from .._table.tables import take_rows
-from .fusion import flattened, fused
+from .graphs import fused, paired_parts
 from .tasks import Gap, join_rows, join_values, length, merge_tree, run, run_pair, seal
 
 T = TypeVar("T")
@@ -24,9 +25,11 @@ class Chunks:
     def __init__(self, X: Any, labels: Any) -> None:
         # The length of a DataFrame is unknown until it is computed.
         check_shape(X.shape if isinstance(X, da.Array) else (1, *X.shape[1:]))
+        if not (labels is None or is_dask(labels) or is_frame(labels) or is_column(labels)):
+            labels = as_array(labels, "labels")
         self._X, self._labels = X, labels
-        self._rows = _parts(X)
-        self._label_parts = [None] * len(self._rows) if labels is None else _parts(labels)
+        self._rows, self._given_labels = paired_parts(X, labels)
+        self._label_parts = [None] * len(self._rows) if labels is None else self._given_labels
         # Counting the rows of a DataFrame takes a pass, so equal chunk counts get the benefit of
         # the doubt until a chunk disagrees.
         if labels is not None and (
@@ -54,22 +57,22 @@ class Chunks:
 
     def map_pairs(
         self,
-        partial: Callable[[int, Any, Any, Any], T],
+        partial: Callable[[int, Any, Any], T],
         merge: Callable[[T, T], T],
         finish: Callable[[int, T, Any, Any], NDArray[Any]],
         pieces: int,
     ) -> Any:
         """As `map`, for values that depend on all rows, and for each chunk in several `pieces`.
 
-        Merges `partial(piece, rows, other rows, other labels)` over the other chunks, and gives
-        the result to `finish(piece, merged, rows, labels)`.
+        Merges `partial(piece, (rows, labels), (other rows, their labels))` over all chunks, and
+        gives the result to `finish(piece, merged, rows, labels)`.
         """
         steps = [(seal(bind(partial, piece)), seal(bind(finish, piece))) for piece in range(pieces)]
 
         def values(chunk: int, measure: Any, conclude: Any) -> Any:
             rows = self._rows[chunk]
             against = [
-                delayed(run_pair)(measure, rows, *other)
+                delayed(run_pair)(measure, rows, self._label_parts[chunk], *other)
                 for other in zip(self._rows, self._label_parts, strict=True)
             ]
             merged = merge_tree(against, merge)
@@ -119,12 +122,12 @@ class Chunks:
 
     def _align(self) -> None:
         """Cuts the labels where X is cut."""
-        parts = _parts(self._labels)
+        parts = self._given_labels
         ours = np.cumsum([0, *_lengths(self._X, self._rows)])
         theirs = np.cumsum([0, *_lengths(self._labels, parts)])
         if ours[-1] != theirs[-1]:
             raise wrong_length(int(ours[-1]), int(theirs[-1]))
-        if np.array_equal(ours, theirs):
+        if is_dask(self._labels) and np.array_equal(ours, theirs):
             # Each needless task would cost a round trip to the scheduler.
             self._label_parts = parts
             return
@@ -138,18 +141,6 @@ class Chunks:
                 for part, at in enumerate(theirs[first:last].tolist(), first)
             ]
             self._label_parts.append(delayed(join_rows)(*pieces) if pieces else None)
-
-
-def _parts(collection: Any) -> list[Any]:
-    """The full-width row chunks. What is in memory is a single chunk."""
-    if not is_dask(collection):
-        return [collection]
-    if not isinstance(collection, da.Array):
-        return list(collection.to_delayed())
-    if collection.ndim == 2 and collection.numblocks[1] > 1:
-        collection = collection.rechunk({1: -1})
-    # Unfused, so that X and labels with a common source compute it once.
-    return flattened(list(collection.to_delayed(optimize_graph=False).ravel()))
 
 
 def _known_lengths(collection: Any) -> Sequence[int] | None:

@@ -1,97 +1,101 @@
-"""Labelled rows on Dask, behind the interface that indices use for rows in memory."""
+"""Labelled rows as indices with mergeable partial results see them: one chunk, or many on Dask."""
 
-import operator
 from collections.abc import Callable
-from functools import partial as bind
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._table import Labels, read_labels
-from .._table.labels import too_few_clusters, unite_names
-from .chunks import Chunks
+from .._table.features import Features
+from .._table.labels import read_labelled, unite_names
+from .._table.tables import as_table, table_shape
 
 T = TypeVar("T")
 Read = Callable[[Any], Any]
+Reduce = Callable[[Callable[[Any], Any], Callable[[Any, Any], Any]], Any]
+"""Takes a function of a prepared chunk and a way to merge its results."""
 
-MAX_TABLE_CELLS = 1 << 22
-"""A task's table of rows by clusters stays below this size, which is 32 MB."""
+ALL_ROWS = object()
+"""In place of labels: every row is in the one cluster."""
 
 
-class _Census(NamedTuple):
+class Labelling(NamedTuple):
+    """How the labels of X, or of each of its chunks, are read."""
+
+    noise_label: object
+    is_unlabelled: bool = False
+    takes_gaps: bool = False
+
+    @property
+    def min_clusters(self) -> int:
+        return 1 if self.is_unlabelled else 2
+
+    def read(self, table: Any, n_rows: int, labels: Any, min_clusters: int) -> tuple[Any, Labels]:
+        if self.is_unlabelled:
+            return table, read_labels(np.zeros(n_rows, np.int8), n_rows, None, min_clusters)
+        if self.takes_gaps:
+            return table, read_labels(labels, n_rows, self.noise_label, min_clusters, table)
+        return read_labelled(table, labels, self.noise_label, min_clusters)
+
+
+class Source(Protocol):
+    """Each method puts a chunk of X through `read`, and pairs it with that chunk's own labels."""
+
+    n_jobs: int | None
     names: NDArray[Any]
     sizes: NDArray[np.int64]
-    n_rows: int
-    longest_chunk: int
-
-
-class DaskSource:
-    """`names` and `sizes` are known once `reduce` has run."""
-
-    def __init__(self, X: Any, labels: Any, noise_label: object, n_jobs: int | None) -> None:
-        if labels is None:
-            raise ValueError("labels must be an array or a Dask collection; got None")
-        self._chunks = Chunks(X, labels)
-        self._noise_label = noise_label
-        # Dask runs one task on each core.
-        self.n_jobs: int | None = 1 if n_jobs is None else n_jobs
+    """The labels and sizes of all clusters, known at the latest after a `reduce`."""
 
     def reduce(
         self, read: Read, partial: Callable[[Any, Labels], T], merge: Callable[[T, T], T]
     ) -> T:
-        counted = bind(_with_labels, self._noise_label, read, bind(_with_census, partial))
-        result: T
-        result, census = self._chunks.reduce(counted, bind(_merge_with_census, merge))
-        self.names, self.sizes, n_rows, self._longest_chunk = census
-        if len(self.names) < 2:
-            left_out = self.sizes.sum() < n_rows
-            raise too_few_clusters(len(self.names), 2, self._noise_label if left_out else None)
-        return result
+        """The merged partial results."""
 
     def map(self, read: Read, values: Callable[[Any, Labels], NDArray[Any]]) -> Any:
-        return self._chunks.map(bind(_with_labels, self._noise_label, read, values))
+        """One value for each row."""
 
-    def map_pairs(
-        self,
-        read: Read,
-        sums: Callable[[Any, Any, Labels], NDArray[Any]],
-        finish: Callable[[NDArray[Any], Labels, int], NDArray[Any]],
-    ) -> Any:
-        """`finish(table, labels, first row)` for runs of rows, where the table of rows by clusters
-        adds up `sums(the run, a chunk, its labels)` over all chunks."""
-        run = max(MAX_TABLE_CELLS // len(self.names), 1)
-        noise_label = self._noise_label
-
-        def partial(piece: int, rows: Any, others: Any, labels: Any) -> NDArray[Any]:
-            own = read(rows)[piece * run : (piece + 1) * run]
-            return sums(own, read(others), read_labels(labels, None, noise_label, 0))
-
-        def values(piece: int, table: NDArray[Any], _: Any, labels: Any) -> NDArray[Any]:
-            first = min(piece * run, len(labels))
-            return finish(table, read_labels(labels, None, noise_label, 0), first)
-
-        return self._chunks.map_pairs(partial, operator.add, values, -(-self._longest_chunk // run))
+    def prepared(self, read: Read, prepare: Callable[[Any, Labels], Any]) -> Reduce:
+        """For several passes over `prepare(chunk, labels)`, which is kept if X is in memory."""
 
 
-def _with_labels(
-    noise_label: object, read: Read, work: Callable[[Any, Labels], Any], rows: Any, labels: Any
-) -> Any:
-    return work(read(rows), read_labels(labels, None, noise_label, min_clusters=0))
+class Data:
+    """An X in memory, which remembers each form that it has been read into."""
+
+    def __init__(self, X: Any) -> None:
+        self.table: Any = X if isinstance(X, Features) else as_table(X)
+        self.n_rows = X.n_rows if isinstance(X, Features) else table_shape(self.table)[0]
+        self._forms: dict[Read, Any] = {}
+
+    def form(self, read: Callable[[Any], T]) -> T:
+        if read not in self._forms:
+            self._forms[read] = read(self.table)
+        found: T = self._forms[read]
+        return found
 
 
-def _with_census(partial: Callable[[Any, Labels], T], x: Any, labels: Labels) -> tuple[T, _Census]:
-    n_rows = len(labels.partition)
-    return partial(x, labels), _Census(labels.names, labels.partition.sizes, n_rows, n_rows)
+class InMemory:
+    """The `Source` of rows in memory."""
+
+    def __init__(self, data: Data, labels: Labels, n_jobs: int | None) -> None:
+        self.data, self.labels, self.n_jobs = data, labels, n_jobs
+        self.names, self.sizes = labels.names, labels.partition.sizes
+
+    def reduce(
+        self, read: Read, partial: Callable[[Any, Labels], T], merge: Callable[[T, T], T]
+    ) -> T:
+        return partial(self.data.form(read), self.labels)
+
+    def map(self, read: Read, values: Callable[[Any, Labels], NDArray[Any]]) -> Any:
+        return values(self.data.form(read), self.labels)
+
+    def prepared(self, read: Read, prepare: Callable[[Any, Labels], Any]) -> Reduce:
+        kept = prepare(self.data.form(read), self.labels)
+        return lambda partial, _: partial(kept)
 
 
-def _merge_with_census(
-    merge: Callable[[T, T], T], first: tuple[T, _Census], second: tuple[T, _Census]
-) -> tuple[T, _Census]:
-    a, b = first[1], second[1]
-    names, in_a, in_b = unite_names(a.names, b.names)
-    sizes = np.zeros(len(names), np.int64)
-    sizes[in_a] = a.sizes
-    sizes[in_b] += b.sizes
-    census = _Census(names, sizes, a.n_rows + b.n_rows, max(a.longest_chunk, b.longest_chunk))
-    return merge(first[0], second[0]), census
+def places_among(names: NDArray[Any], labels: Labels) -> NDArray[np.int32]:
+    """Where a chunk's clusters are among the `names` of all."""
+    if len(labels.names) == len(names):
+        return np.arange(len(names), dtype=np.int32)
+    return unite_names(names, labels.names)[2]

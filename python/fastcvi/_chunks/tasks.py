@@ -66,10 +66,10 @@ def run(work: Sealed, chunk: int, rows: Any, labels: Any, *merged: Sealed) -> Se
         raise ValueError(f"in chunk {chunk}, counting rows from its start: {error}") from None
 
 
-def run_pair(work: Sealed, rows: Any, others: Any, labels: Any) -> Sealed | Gap:
-    return (
-        Sealed(work.value(rows, others, labels)) if length(rows) and length(others) else Gap.EMPTY
-    )
+def run_pair(work: Sealed, rows: Any, labels: Any, others: Any, their_labels: Any) -> Sealed | Gap:
+    if not (length(rows) and length(others)):
+        return Gap.EMPTY
+    return Sealed(work.value((rows, labels), (others, their_labels)))
 
 
 def merge_tree(tasks: list[Any], merge: Callable[[Any, Any], Any]) -> Any:

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._table import Labels, read_labels
-from .._table.arrays import is_dask
+from .._chunks import InMemory, places_among, read_source
+from .._table import Labels
 from .._table.features import Categorical, Features, read_features
-from .._table.labels import too_few_clusters, unite_names
 from .counts import Counts, NotBinaryError, count
 from .merging import feature_places, merge
 
@@ -20,9 +19,6 @@ Reader = Callable[[Any, NDArray[np.bool_] | None, int | None], Features]
 
 PatternCounter = Callable[[NDArray[np.uint32], NDArray[np.uint64]], NDArray[Any]]
 """From itemsets and their masks of clusters to a table of clusters by itemsets."""
-
-ALL_ROWS = object()
-"""In place of labels: every row is in the one cluster."""
 
 _NO_FEATURE = np.iinfo(np.uint32).max
 
@@ -53,73 +49,50 @@ def take_census(
 
     Rows in which `read` meets a number other than 0 and 1 are read again by `if_not_binary`.
     """
-    min_clusters = 1 if labels is ALL_ROWS else 2
-    if is_dask(X):
-        job = _Job(
-            read, if_not_binary, noise_label, labels is ALL_ROWS, 1 if n_jobs is None else n_jobs
-        )
-        return _census_of_chunks(job, X, labels, min_clusters)
-    job = _Job(read, if_not_binary, noise_label, labels is ALL_ROWS, n_jobs)
-    features, found, counts = job.count_rows(X, labels, min_clusters)
+    source = read_source(X, labels, noise_label, n_jobs, takes_gaps=True)
+    threads = source.n_jobs
 
-    def counter_for(items: NDArray[np.uint32]) -> PatternCounter:
-        bitsets = _core.Bitsets(features.cells, found.partition, items, n_jobs)
-        numbers = list(range(len(found.names)))
-        return lambda itemsets, masks: bitsets.count(itemsets, masks, numbers, n_jobs)
+    def read_first(rows: Any) -> tuple[Any, Features]:
+        return rows, read(rows, None, threads)
 
-    return Census(counts, counter_for)
-
-
-class _Job(NamedTuple):
-    """What is done with the whole of X, or with each of its chunks."""
-
-    read: Reader
-    if_not_binary: Reader | None
-    noise_label: object
-    is_unlabelled: bool
-    n_jobs: int | None
-
-    def labels(self, labels: Any, n_rows: int, min_clusters: int) -> Labels:
-        labels = np.zeros(n_rows, np.int8) if self.is_unlabelled else labels
-        return read_labels(labels, n_rows, self.noise_label, min_clusters)
-
-    def count_rows(self, X: Any, labels: Any, min_clusters: int) -> tuple[Features, Labels, Counts]:
-        features = self.read(X, None, self.n_jobs)
-        found = self.labels(labels, features.n_rows, min_clusters)
+    def count_chunk(chunk: tuple[Any, Features], found: Labels) -> Counts:
         try:
-            return features, found, count(features, found, self.n_jobs)
+            return count(chunk[1], found, threads)
         except NotBinaryError:
-            if self.if_not_binary is None:
+            if if_not_binary is None:
                 raise
-        features = self.if_not_binary(X, None, self.n_jobs)
-        return features, found, count(features, found, self.n_jobs)
+        return count(if_not_binary(chunk[0], None, threads), found, threads)
 
-
-def _census_of_chunks(job: _Job, X: Any, labels: Any, min_clusters: int) -> Census:
-    from .._chunks.chunks import Chunks
-
-    chunks = Chunks(X, None if job.is_unlabelled else labels)
-    counts = chunks.reduce(lambda rows, labels: job.count_rows(rows, labels, 0)[2], merge)
+    counts = source.reduce(read_first, count_chunk, merge)
     clusters, layout = counts.clusters, counts.layout
-    if len(clusters) < min_clusters:
-        noise_label = job.noise_label if counts.sizes.sum() < counts.n_rows else None
-        raise too_few_clusters(len(clusters), min_clusters, noise_label)
 
-    def count_in_chunk(items: Any, itemsets: Any, masks: Any, rows: Any, labels: Any) -> Any:
-        features = job.read(rows, layout.coded(), job.n_jobs)
-        found = job.labels(labels, features.n_rows, 0)
-        places = feature_places(layout, features.layout)
-        local = np.full(layout.widths().sum(), _NO_FEATURE, np.uint32)
-        local[places] = np.arange(len(places))
-        bitsets = _core.Bitsets(features.cells, found.partition, local[items], job.n_jobs)
-        numbers = unite_names(clusters, found.names)[2]
-        table = np.zeros((len(clusters), len(masks)), np.int64)
-        table[numbers] = bitsets.count(itemsets, masks, numbers.tolist(), job.n_jobs)
+    def read_alike(rows: Any) -> tuple[Any, Features]:
+        """A chunk on its own may take for flags what others show to be categories."""
+        return rows, read(rows, layout.coded(), threads)
+
+    def index_chunk(items: NDArray[np.uint32], chunk: tuple[Any, Features], found: Labels) -> Any:
+        features = chunk[1]
+        if features.layout is not layout:
+            places = feature_places(layout, features.layout)
+            local = np.full(layout.widths().sum(), _NO_FEATURE, np.uint32)
+            local[places] = np.arange(len(places))
+            items = local[items]
+        bitsets = _core.Bitsets(features.cells, found.partition, items, threads)
+        return bitsets, places_among(clusters, found).tolist()
+
+    def count_patterns(itemsets: Any, masks: Any, indexed: Any) -> NDArray[Any]:
+        bitsets, numbers = indexed
+        held: NDArray[Any] = bitsets.count(itemsets, masks, numbers, threads)
+        if len(numbers) == len(clusters):
+            return held
+        table = np.zeros((len(clusters), len(masks)), held.dtype)
+        table[numbers] = held
         return table
 
     def counter_for(items: NDArray[np.uint32]) -> PatternCounter:
-        return lambda *candidates: chunks.reduce(
-            partial(count_in_chunk, items, *candidates), np.add
-        )
+        again = read_first if isinstance(source, InMemory) else read_alike
+        reduce = source.prepared(again, partial(index_chunk, items))
+        add = partial(np.add, dtype=np.int64)
+        return lambda *candidates: reduce(partial(count_patterns, *candidates), add)
 
     return Census(counts, counter_for)

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from .._chunks import Source, read_source
 from .moments import find_moments
-from .source import Source, read_source
 
 
 def calinski_harabasz_score(

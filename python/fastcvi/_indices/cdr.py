@@ -3,7 +3,8 @@
 from typing import Any
 
 from .. import _core
-from .._table import is_cosine, read_labels, read_points
+from .._table import is_cosine
+from .._table.labelings import read_clustered_points
 
 
 def cdr_score(
@@ -32,6 +33,5 @@ def cdr_score(
     n_jobs : int, optional
         The number of threads; by default, all that the process may use.
     """
-    points = read_points(X)
-    partition = read_labels(labels, len(points), noise_label, min_clusters=1).partition
+    points, partition = read_clustered_points(X, labels, noise_label, min_clusters=1)
     return _core.cdr(points, is_cosine(metric), partition, bool(averaged), n_jobs)

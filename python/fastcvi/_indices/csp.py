@@ -3,7 +3,8 @@
 from typing import Any
 
 from .. import _core
-from .._table import is_cosine, read_labels, read_points
+from .._table import is_cosine
+from .._table.labelings import read_clustered_points
 
 
 def csp_score(
@@ -29,6 +30,5 @@ def csp_score(
     n_jobs : int, optional
         The number of threads; by default, all that the process may use.
     """
-    points = read_points(X)
-    partition = read_labels(labels, len(points), noise_label).partition
+    points, partition = read_clustered_points(X, labels, noise_label)
     return _core.csp(points, is_cosine(metric), partition, n_jobs)

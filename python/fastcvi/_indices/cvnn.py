@@ -80,8 +80,8 @@ def _scaled_terms(
     n_jobs: int | None,
 ) -> NDArray[np.float64]:
     """Separation, compactness in a unit that cannot overflow, and compactness in the unit of X."""
-    points = read_points(X)
-    partitions = read_labelings(labelings, len(points), noise_label)
+    table, partitions = read_labelings(labelings, noise_label, X=X)
+    points = read_points(table)
     if not partitions:
         raise ValueError("labelings is empty; pass at least one labeling")
     n_neighbors = check_count("n_neighbors", n_neighbors)

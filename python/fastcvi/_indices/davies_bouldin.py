@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._chunks import Source, places_among, read_source
 from .._table import Labels, read_rows
 from .moments import find_moments
-from .source import Source, places_among, read_source
 
 
 def davies_bouldin_score(

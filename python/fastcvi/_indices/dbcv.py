@@ -3,7 +3,8 @@
 from typing import Any
 
 from .. import _core
-from .._table import check_choice, read_labels, read_points
+from .._table import check_choice
+from .._table.labelings import read_clustered_points
 
 
 def dbcv_score(
@@ -31,7 +32,6 @@ def dbcv_score(
         The number of threads; by default, all that the process may use.
     """
     check_choice("metric", metric, ("sqeuclidean", "euclidean", "cosine"))
-    points = read_points(X)
-    partition = read_labels(labels, len(points), noise_label).partition
+    points, partition = read_clustered_points(X, labels, noise_label)
     # Cosine distance is half the squared Euclidean distance between rows of unit length.
     return _core.dbcv(points, metric == "cosine", partition, metric != "euclidean", n_jobs)

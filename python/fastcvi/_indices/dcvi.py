@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._table import is_cosine, read_labels, read_points
+from .._table import is_cosine, read_points
+from .._table.labelings import read_clustered_points
 
 _SAMPLED_ROWS = 16
 
@@ -111,8 +112,7 @@ def dcvi_score(
         two clusters hold a core, if none holds two, or if copies of a core are in two clusters.
     """
     cosine = is_cosine(metric)
-    points = read_points(X)
-    partition = read_labels(labels, len(points), noise_label).partition
+    points, partition = read_clustered_points(X, labels, noise_label)
     if cores is None:
         _, is_core, representative = _core.density_cores(points, cosine, n_jobs)
     else:

@@ -3,7 +3,8 @@
 from typing import Any
 
 from .. import _core
-from .._table import is_cosine, read_labels, read_points
+from .._table import is_cosine
+from .._table.labelings import read_clustered_points
 
 
 def dunn_score(
@@ -32,6 +33,5 @@ def dunn_score(
     float
         0 if two clusters hold the same row; else infinite if no cluster holds two different rows.
     """
-    points = read_points(X)
-    partition = read_labels(labels, len(points), noise_label).partition
+    points, partition = read_clustered_points(X, labels, noise_label)
     return _core.dunn(points, is_cosine(metric), partition, n_jobs)

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._chunks import Source
 from .._table import Csr, Labels, read_rows
-from .._table.labels import unite_names
-from .source import Source, check_not_all_singletons
+from .._table.labels import check_not_all_singletons, unite_names
 
 Units = tuple[bool, float | None]
 """Whether rows count by direction alone, and the largest absolute value if X is scaled."""

@@ -37,6 +37,30 @@ def read_labels(
     return read_labels_and_skipped(labels, n_rows, noise_label, min_clusters, X)[0]
 
 
+def read_labelled(
+    X: Any, labels: Any, noise_label: object, min_clusters: int = 2
+) -> tuple[Any, Labels]:
+    """X as a table for an index that measures distances, and its labels."""
+    table = as_table(X)
+    n_rows = table_shape(table)[0]
+    found, skipped = read_labels_and_skipped(labels, n_rows, noise_label, min_clusters, table)
+    return with_stand_ins(table, skipped), found
+
+
+def with_stand_ins(table: Any, skipped: NDArray[np.intp]) -> Any:
+    """The table with a copy of another row in place of each skipped one.
+
+    Kernels check even rows of noise to be finite, and dropping rows would renumber the others.
+    """
+    if not len(skipped):
+        return table
+    rows = np.arange(table_shape(table)[0])
+    if len(skipped) == len(rows):
+        return np.ones(table_shape(table))
+    rows[skipped] = np.delete(rows, skipped)[0]
+    return take_rows(table, rows)
+
+
 def read_labels_and_skipped(
     labels: Any, n_rows: int | None, noise_label: object, min_clusters: int, X: Any
 ) -> tuple[Labels, NDArray[np.intp]]:
@@ -113,9 +137,24 @@ def wrong_length(n_rows: int, n_labels: int) -> ValueError:
     )
 
 
+def check_not_all_singletons(sizes: NDArray[np.int64]) -> None:
+    if sizes.max() == 1:
+        raise ValueError(
+            f"{_valid_counts(len(sizes))}; every row is alone in its cluster, so pass a clustering "
+            "with fewer labels"
+        )
+
+
+def _valid_counts(clusters: int) -> str:
+    """In scikit-learn's words, since people search for them."""
+    return f"Number of labels is {clusters}. Valid values are 2 to n_samples - 1 (inclusive)"
+
+
 def too_few_clusters(clusters: int, least: int, noise_label: object) -> ValueError:
     """The error to raise. `noise_label` is None unless some rows were left out as noise."""
     message = f"labels must hold at least {least} clusters, but hold {clusters}"
+    if noise_label is None and least == 2:
+        message = f"{_valid_counts(clusters)}: {message}"
     if noise_label is None:
         return ValueError(f"{message}; pass a clustering with more distinct labels")
     return ValueError(
@@ -163,12 +202,12 @@ def _encode_categories(column: Column, noise_label: object) -> Labels:
     drops_missing = isinstance(noise_label, float) and noise_label != noise_label
     if not drops_missing and codes.min(initial=0) < 0:
         raise ValueError(
-            f"labels have a missing value at row {np.argmax(codes < 0)}; give every row a label, "
-            "or pass noise_label=np.nan to leave such rows out"
+            f"the labeling contains NaN or another missing value at row {np.argmax(codes < 0)}; "
+            "give every row a label, or pass noise_label=np.nan to leave such rows out"
         )
     if names.dtype.kind == "f" and np.isinf(names).any():
         row = np.argmax(codes == np.argmax(np.isinf(names)))
-        raise ValueError(f"labels have infinity at row {row}; give every row a finite label")
+        raise ValueError(f"the labeling contains infinity at row {row}; labels must be finite")
     if len(names) > MAX_SORTED_CATEGORIES:
         order = sorting_order(names)
         names, codes = names[order], np.append(np.argsort(order), -1)[codes]

@@ -8,6 +8,8 @@ from matplotlib.collections import LineCollection
 from numpy.typing import NDArray
 
 from .._table import read_points
+from .._table.arrays import is_frame
+from .._table.tables import column_names
 from ._canvas import ALERT, FAINT, INK, LITERAL, cluster_colours, prepared, short
 
 if TYPE_CHECKING:
@@ -40,7 +42,7 @@ def plot_cores(X: Any, model: "MSTDCVI", *, ax: Axes | None = None) -> Axes:
     points, labels, is_core = read_points(X), model.labels_, model.cores_.is_core
     if points.shape != model.cores_.shape:
         raise ValueError(f"the model was fitted to shape {model.cores_.shape}, not {points.shape}")
-    plane, names = _flattened(points, getattr(X, "columns", None))
+    plane, names = _flattened(points, column_names(X) if is_frame(X) else None)
     colours = cluster_colours(model.n_clusters_)[labels]
     ends = labels[model.tree_]
     is_cut = ends[:, 0] != ends[:, 1]
@@ -74,7 +76,7 @@ def _flattened(points: NDArray[Any], columns: Any) -> tuple[NDArray[Any], list[s
     if points.shape[1] > 2:
         from sklearn.decomposition import PCA
 
-        plane = PCA(2, random_state=0).fit_transform(points)
+        plane = PCA(2, random_state=0).set_output(transform="default").fit_transform(points)
         return plane, ["principal component 1", "principal component 2"]
     names = ["column 0", "column 1"] if columns is None else [short(name) for name in columns]
     if points.shape[1] == 1:

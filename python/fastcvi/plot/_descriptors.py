@@ -1,20 +1,17 @@
 """A heat map of how common each descriptor is in each cluster."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from ._canvas import INK, LITERAL, prepared, short
 
-if TYPE_CHECKING:
-    from .. import Description
-
 MAX_NUMBERED_CLUSTERS = 15
 """With more columns than this, the cells are too narrow for figures."""
 
 
-def plot_descriptors(description: "Description", *, ax: Axes | None = None) -> Axes:
+def plot_descriptors(description: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the share of each cluster's rows that fit each descriptor.
 
     `description.plot()` calls this.

@@ -1,7 +1,7 @@
 """Each index's scores: against k for `select_k`, by candidate for `compare`."""
 
 from math import ceil
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,13 +20,10 @@ from ._canvas import (
     short,
 )
 
-if TYPE_CHECKING:
-    from ..selection import Comparison
-
 PANELS_ACROSS = 4
 
 
-def plot_scores(result: "Comparison", *, figure: Figure | None = None) -> Figure:
+def plot_scores(result: Any, *, figure: Figure | None = None) -> Figure:
     """Draw one panel for each index. `result.plot()` calls this.
 
     A result of `select_k` gets score against k, with a line for each method and the chosen k

@@ -40,7 +40,7 @@ def plot_silhouette(
     matplotlib.axes.Axes
     """
     values = silhouette_samples(X, labels, metric=metric, noise_label=noise_label, n_jobs=n_jobs)
-    partition, names = read_labels(labels, len(values), noise_label)
+    partition, names = read_labels(labels, len(values), noise_label, X=X)
     codes, sizes = partition.codes, partition.sizes
     # The gaps keep the names of small clusters apart.
     bands = sizes + sizes.sum() * min(0.04, 1 / len(sizes))

@@ -1,5 +1,6 @@
 """The registry: one entry for each index."""
 
+import copyreg
 from math import inf
 
 from .._indices.calinski_harabasz import calinski_harabasz, calinski_harabasz_score
@@ -154,3 +155,7 @@ def get_index(name: str) -> Index:
     """The entry of `INDICES` with this name, or an error that lists the names."""
     check_choice("index", name, INDICES)
     return INDICES[name]
+
+
+# Pickled by name, as functions are, so that results that hold an index can be saved.
+copyreg.pickle(Index, lambda index: (get_index, (index.name,)))

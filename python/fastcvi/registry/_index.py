@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import inf, isnan
 from typing import Any, Literal, NamedTuple
 
-from .._indices.source import Data
+from .._chunks import Data
 from .._table import Labels
 
 
@@ -60,12 +60,6 @@ class Index:
     relative: bool = False
     by_ratio: bool = False
     counts_noise: bool = False
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Pickled by name, as functions are, so that results that hold an index can be saved."""
-        from ._entries import get_index
-
-        return get_index, (self.name,)
 
     @property
     def rule(self) -> str:

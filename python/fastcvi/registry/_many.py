@@ -4,10 +4,12 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from .. import _core
-from .._indices.source import Data
-from .._table import Labels, check_choice, read_labels
-from .._table.arrays import is_instance
+from .._chunks import Data
+from .._table import Labels, check_choice
+from .._table.labels import read_labels_and_skipped, with_stand_ins
 from ._entries import get_index
 from ._index import Index, Task
 
@@ -26,7 +28,8 @@ def score_labelings(
 ) -> Scores:
     """Score each labeling with each index, sharing cores, neighbours and the pass over distances.
 
-    Inside `joblib.parallel_config(backend="dask")` the work is spread over the cluster.
+    Inside a `joblib.parallel_config` that gives several workers, such as those of a Dask cluster,
+    the work is spread over them.
 
     Parameters
     ----------
@@ -51,30 +54,32 @@ def score_labelings(
     chosen = [get_index(name) for name in ([indices] if isinstance(indices, str) else indices)]
     _core.thread_count(n_jobs)  # A bad option is the caller's error, and no candidate's.
     task, labelings = Task(Data(X), metric, categorical, n_jobs), list(labelings)
-    if _joblib_uses_dask() and labelings:
-        return _on_cluster(task, labelings, chosen, noise_label)
+    if labelings and (workers := _joblib_workers(n_jobs)) > 1:
+        return _spread(task, labelings, chosen, noise_label, workers)
     return _here(task, labelings, chosen, noise_label)
 
 
-def _joblib_uses_dask() -> bool:
+def _joblib_workers(n_jobs: int | None) -> int:
+    """1 unless the caller has configured joblib, for which it must have been imported."""
     joblib = sys.modules.get("joblib")
-    backend = joblib.parallel.get_active_backend()[0] if joblib else None
-    return is_instance(backend, "joblib._dask", "DaskDistributedBackend")
+    if joblib is None or joblib.effective_n_jobs(None) == 1:
+        return 1
+    return int(joblib.effective_n_jobs(n_jobs))
 
 
-def _on_cluster(
-    task: Task, labelings: list[Any], chosen: list[Index], noise_label: object
+def _spread(
+    task: Task, labelings: list[Any], chosen: list[Index], noise_label: object, workers: int
 ) -> Scores:
     """A job for each index. Its labelings are split, and share less, only to fill idle workers."""
     import joblib
 
-    parts = max(joblib.effective_n_jobs(-1) // max(len(chosen), 1), 1)
+    parts = max(workers // max(len(chosen), 1), 1)
     jobs = []
     for index in dict.fromkeys(chosen):
         size = len(labelings) if index.relative else -(-len(labelings) // parts)
         jobs += [(index.name, labelings[at : at + size]) for at in range(0, len(labelings), size)]
-    options = task.metric, task.categorical, task.n_jobs
-    found = joblib.Parallel(n_jobs=-1)(
+    options = task.metric, task.categorical, 1
+    found = joblib.Parallel(n_jobs=workers)(
         joblib.delayed(_on_worker)(task.data.table, options, name, batch, noise_label)
         for name, batch in jobs
     )
@@ -95,24 +100,36 @@ def _on_worker(
 
 
 def _here(task: Task, labelings: list[Any], chosen: list[Index], noise_label: object) -> Scores:
-    read = {
-        least: [_read(labels, task.data.n_rows, noise_label, least) for labels in labelings]
-        for least in {index.min_clusters for index in chosen}
-    }
-    return {index.name: _score(index, task, read[index.min_clusters]) for index in chosen}
+    scores: Scores = {}
+    for least in {index.min_clusters for index in chosen}:
+        errors, groups = _read(task, labelings, noise_label, least)
+        for index in (index for index in chosen if index.min_clusters == least):
+            found: dict[int, float | ValueError] = dict(errors)
+            for own_task, group in groups:
+                values = _isolating_errors(index, own_task, list(group.values()))
+                found.update(zip(group, values, strict=True))
+            scores[index.name] = [found[place] for place in range(len(labelings))]
+    return {index.name: scores[index.name] for index in chosen}
 
 
-def _read(labels: Any, n_rows: int, noise_label: object, least: int) -> Labels | ValueError:
-    try:
-        return read_labels(labels, n_rows, noise_label, least)
-    except ValueError as error:
-        return error
+def _read(
+    task: Task, labelings: list[Any], noise_label: object, least: int
+) -> tuple[dict[int, ValueError], list[tuple[Task, dict[int, Labels]]]]:
+    """By their places: the labelings that cannot be read, and groups that skip the same rows."""
+    errors = {}
+    groups: dict[bytes, dict[int, Labels]] = {}
+    table, n_rows = task.data.table, task.data.n_rows
+    for place, labels in enumerate(labelings):
+        try:
+            found, skipped = read_labels_and_skipped(labels, n_rows, noise_label, least, table)
+            groups.setdefault(skipped.tobytes(), {})[place] = found
+        except ValueError as error:
+            errors[place] = error
 
+    def without(skipped: bytes) -> Task:
+        return task._replace(data=Data(with_stand_ins(table, np.frombuffer(skipped, np.intp))))
 
-def _score(index: Index, task: Task, read: list[Labels | ValueError]) -> list[float | ValueError]:
-    usable = [labels for labels in read if isinstance(labels, Labels)]
-    scores = iter(_isolating_errors(index, task, usable) if usable else ())
-    return [next(scores) if isinstance(labels, Labels) else labels for labels in read]
+    return errors, [(without(rows) if rows else task, group) for rows, group in groups.items()]
 
 
 def _isolating_errors(

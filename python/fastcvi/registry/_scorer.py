@@ -5,6 +5,7 @@ from math import isfinite
 from typing import Any
 
 from .._table import read_labels
+from .._table.distances import read_distances
 from ._entries import get_index
 
 
@@ -13,7 +14,8 @@ def make_scorer(index: str = "silhouette", *, noise_label: object = -1, **option
 
     Higher is better, so an index for which lower is better is negated. The rows are labelled by
     `predict`, or by a fresh `fit_predict` if the clusterer cannot predict. A pipeline is scored on
-    the rows as its last step sees them.
+    the rows as its last step sees them. A clusterer with metric="precomputed" is scored on its
+    distances, which takes `cv=[(rows, rows)]`: a fold holds none among its own rows.
 
     Noise cannot win: the score moves towards the index's worst value with the share of rows that
     are noise. A clustering that is mostly noise, has fewer than two clusters or has only
@@ -47,27 +49,53 @@ class Scorer:
 
     def __call__(self, estimator: Any, X: Any, y: object = None) -> float:
         index = get_index(self.index)
-        X, labels = _cluster(estimator, X)
-        partition = read_labels(labels, None, self.noise_label, min_clusters=0).partition
+        X, clusterer = _last_step(estimator, X)
+        options = dict(self.options)
+        if getattr(clusterer, "metric", None) == "precomputed":
+            options.setdefault("metric", "precomputed")
+        if options.get("metric") == "precomputed":
+            _check_fold(X)
+        labels = _labels(clusterer, X)
+        partition = read_labels(labels, None, self.noise_label, 0, X).partition
         sizes = partition.sizes
         worst = index.bounds[0] if index.higher_is_better else -index.bounds[1]
         if len(sizes) < 2 or sizes.max() == 1 or 2 * sizes.sum() < len(partition):
             return float(worst)
-        score = index.function(X, labels, noise_label=self.noise_label, **self.options)
+        score = index.function(X, labels, noise_label=self.noise_label, **options)
         score = float(score if index.higher_is_better else -score)
         kept = 1.0 if index.counts_noise else float(sizes.sum()) / len(partition)
         return kept * score + (1 - kept) * worst if isfinite(worst) else score / kept
 
+    def _accept_sample_weight(self) -> bool:
+        """scikit-learn asks this of each scorer in a dict."""
+        return False
 
-def _cluster(estimator: Any, X: Any) -> tuple[Any, Any]:
-    """The rows as the clusterer sees them, and its labels for them."""
-    from sklearn.base import clone
+
+def _last_step(estimator: Any, X: Any) -> tuple[Any, Any]:
+    """The rows as the clusterer sees them, and the clusterer."""
     from sklearn.pipeline import Pipeline
 
     while isinstance(estimator, Pipeline):
         X = estimator[:-1].transform(X) if len(estimator) > 1 else X
         estimator = estimator[-1]
-    # `labels_` would not do: X may be another fold than the one that was fitted, of the same size.
-    return X, estimator.predict(X) if hasattr(estimator, "predict") else clone(
-        estimator
-    ).fit_predict(X)
+    return X, estimator
+
+
+def _labels(clusterer: Any, X: Any) -> Any:
+    """`labels_` would not do: X may be another fold than the one that was fitted."""
+    from sklearn.base import clone
+
+    if hasattr(clusterer, "predict"):
+        return clusterer.predict(X)
+    return clone(clusterer).fit_predict(X)
+
+
+def _check_fold(X: Any) -> None:
+    try:
+        read_distances(X)
+    except ValueError as error:
+        raise ValueError(
+            "a scorer needs the distances among the rows that it scores, but cross-validation "
+            "gives it those to the rows of other folds; score all rows, with cv=[(rows, rows)] "
+            f"for rows = np.arange(len(X)). The matrix was refused because {error}"
+        ) from None

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .. import _core
+from .._chunks import InMemory, Source
 from .._indices.cvnn import cvnn_scores
 from .._indices.dcvi import dcvi_score, density_cores
 from .._indices.silhouette.routes import mean_coefficient, silhouettes
-from .._indices.source import Source, Whole
 from .._table import Labels, is_cosine, read_points
 from .._table.features import read_features
 from .._table.points import is_plain_binary
@@ -18,7 +18,7 @@ ScoreMany = Callable[[Task, Sequence[Labels]], list[float]]
 
 def from_sources(score: Callable[[Source], float]) -> ScoreMany:
     return lambda task, labelings: [
-        score(Whole(task.data, labels, task.n_jobs)) for labels in labelings
+        score(InMemory(task.data, labels, task.n_jobs)) for labels in labelings
     ]
 
 
@@ -47,7 +47,7 @@ def on_features(score: Callable[..., float], takes_codes: bool = False) -> Score
 
 
 def silhouette(task: Task, labelings: Sequence[Labels]) -> list[float]:
-    sources = [Whole(task.data, labels, task.n_jobs) for labels in labelings]
+    sources = [InMemory(task.data, labels, task.n_jobs) for labels in labelings]
     categorical = task.metric == "hamming" and task.categorical is not False
     return [mean_coefficient(found) for found in silhouettes(sources, task.metric, categorical, {})]
 

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._table import check_count, read_labels
+from ..._chunks import read_source
+from ..._table import check_count
 from ..._table.arrays import is_dask
+from ..._table.distances import read_distances
+from ..._table.labels import read_labelled
 from ..._table.tables import take_rows
-from ..source import Data, read_source
-from .given import read_distances
 from .routes import mean_coefficient, silhouettes
 
 
@@ -51,7 +52,8 @@ def silhouette_score(
     n_jobs : int, optional
         The number of threads; by default, all that the process may use.
     **kwds
-        Passed on to the metric.
+        Passed on to the metric. scikit-learn's `working_memory`, in MB, bounds the distances that
+        it computes at a time; our own routes need far less.
     """
     if sample_size is not None:
         size = check_count("sample_size", sample_size)
@@ -96,16 +98,15 @@ def _sample(
         from ..._chunks.chunks import Chunks
 
         return Chunks(X, labels).sample(choose)
-    data = Data(X)
-    partition, names = read_labels(labels, data.n_rows, noise_label)
-    rows = choose(data.n_rows)
+    table, (partition, names) = read_labelled(X, labels, noise_label)
+    rows = choose(len(partition))
     rows = rows[partition.codes[rows] >= 0]
     sampled_labels = names[partition.codes[rows]]
     if (clusters := len(np.unique(partition.codes[rows]))) < 2:
         raise ValueError(
-            f"labels must hold at least 2 clusters, but the sample holds {clusters}; "
+            f"Number of labels is {clusters} in the sample, which must hold at least 2 clusters; "
             "raise sample_size"
         )
     if metric == "precomputed":
-        return read_distances(data.table)[np.ix_(rows, rows)], sampled_labels
-    return take_rows(data.table, rows), sampled_labels
+        return read_distances(table)[np.ix_(rows, rows)], sampled_labels
+    return take_rows(table, rows), sampled_labels

@@ -8,24 +8,10 @@ from numpy.typing import NDArray
 from ... import _core
 from ..._table import as_scipy_sparse, read_points
 from ..._table.arrays import borrowable
+from ..._table.distances import read_distances
 
 SLAB_MEGABYTES = 64
 """Distances that scikit-learn computes at a time."""
-
-
-def read_distances(X: Any) -> NDArray[Any]:
-    distances = read_points(X)
-    if distances.shape[0] != distances.shape[1]:
-        raise ValueError(
-            f'with metric="precomputed", X must be a square matrix; got shape {distances.shape}'
-        )
-    rounding = 100 * np.finfo(distances.dtype).eps if distances.dtype.kind == "f" else 0
-    if (wrong := np.abs(distances.diagonal()) > rounding).any():
-        raise ValueError(
-            "The precomputed distance matrix contains non-zero elements on the diagonal, first in "
-            f"row {wrong.argmax()}; pass distances, and use np.fill_diagonal(X, 0)"
-        )
-    return distances
 
 
 def from_matrix(
@@ -48,10 +34,8 @@ def through_scikit_learn(
         rows = rows.tocsr()
 
     def score_slab(slab: NDArray[Any], first_row: int) -> NDArray[np.float64]:
-        # A metric's own rounding can leave a row just off zero from itself or from a copy.
+        # A metric's own rounding can leave a row just off zero from itself.
         slab = borrowable(slab)
-        if -1e-9 < slab.min() < 0:
-            slab = np.maximum(slab, 0)
         np.fill_diagonal(slab[:, first_row:], 0)
         scored = [_core.silhouette_from_distances(slab, first_row, p, n_jobs) for p in partitions]
         return np.column_stack(scored)
@@ -61,7 +45,6 @@ def through_scikit_learn(
         reduce_func=score_slab,
         metric=metric,
         n_jobs=n_jobs,
-        working_memory=SLAB_MEGABYTES,
-        **kwds,
+        **kwds | {"working_memory": kwds.get("working_memory") or SLAB_MEGABYTES},
     )
     return list(np.ascontiguousarray(np.concatenate(list(slabs)).T))

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _core
+from ..._chunks import Source, places_among
 from ..._table import Csr, Labels, as_scipy_sparse, read_columns, read_points, read_sparse
 from ..._table.arrays import borrowable
-from ..._table.labels import unite_names
+from ..._table.labels import check_not_all_singletons, unite_names
 from ..._table.tables import as_table, plain_numbers
-from ..source import Source, check_not_all_singletons, places_among
 
 
 class _Features(NamedTuple):

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ... import _core
+from ..._chunks import InMemory, Source, places_among
 from ..._table import Csr, Labels, read_points, read_rows
+from ..._table.labels import check_not_all_singletons
 from ..._table.points import is_binary, is_plain_binary
 from ..._table.sparse import MAX_DENSIFIED_CELLS
 from ..moments import find_largest, find_moments
-from ..source import Source, Whole, check_not_all_singletons, places_among
 from .given import from_matrix, through_scikit_learn
 from .hamming import from_counts
 
@@ -34,7 +35,7 @@ def silhouettes(
 ) -> list[Any]:
     """Every row's coefficient under each of several labelings of one X."""
     first, name = sources[0], _native_name(metric, kwds)
-    in_memory = isinstance(first, Whole)
+    in_memory = isinstance(first, InMemory)
     if categorical and name != "hamming":
         raise ValueError(f'categorical=True needs metric="hamming"; got metric={metric!r}')
     if not in_memory and name not in (*_ALL_PAIRS, "cosine", "sqeuclidean", "hamming"):
@@ -57,7 +58,7 @@ def silhouettes(
         return [from_counts(source, categorical) for source in sources]
     if not in_memory:
         return [_from_chunk_pairs(source, cast(str, name)) for source in sources]
-    return _from_all_pairs(cast(Sequence[Whole], sources), name, metric, kwds)
+    return _from_all_pairs(cast(Sequence[InMemory], sources), name, metric, kwds)
 
 
 def mean_coefficient(coefficients: Any) -> float:
@@ -73,9 +74,10 @@ def _native_name(metric: Any, kwds: dict[str, Any]) -> str | None:
         if callable(metric):
             return None
         raise ValueError(f"metric must be a name or a function; got {metric!r}")
-    if metric == "minkowski" and set(kwds) <= {"p"}:
+    options = set(kwds) - {"working_memory"}
+    if metric == "minkowski" and options <= {"p"}:
         return _MINKOWSKI.get(kwds.get("p", 2))
-    return None if kwds and metric != "precomputed" else _ALIASES.get(metric, metric)
+    return None if options and metric != "precomputed" else _ALIASES.get(metric, metric)
 
 
 def _is_binary(source: Source) -> bool:
@@ -98,7 +100,7 @@ def _from_moments(source: Source, cosine: bool) -> Any:
 
 
 def _from_all_pairs(
-    sources: Sequence[Whole], name: str | None, metric: Any, kwds: dict[str, Any]
+    sources: Sequence[InMemory], name: str | None, metric: Any, kwds: dict[str, Any]
 ) -> list[NDArray[np.float64]]:
     data, n_jobs = sources[0].data, sources[0].n_jobs
     partitions = [source.labels.partition for source in sources]

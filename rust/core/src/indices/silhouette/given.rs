@@ -6,12 +6,13 @@ use std::sync::{Mutex, PoisonError};
 use super::from_sums;
 use super::plan::runs;
 use super::sweep::read;
+use crate::input::distances::checked_distances;
 use crate::input::points::largest_magnitude;
 use crate::input::{Matrix, NOISE, Partition, Points, Scale};
 use crate::kernels::pairs::{Distances, Metric, PointSet, TileSums};
 use crate::memory::{filled, reserved, zeroed};
 use crate::runtime::blocks;
-use crate::{Error, Result, Runtime};
+use crate::{Result, Runtime};
 
 /// Rows read together, which use the whole of each cache line of a column-major matrix.
 const BLOCK_ROWS: usize = 8;
@@ -37,7 +38,7 @@ pub fn from_distances(
             let rows = cells.chunks_exact(codes.len()).zip(first_row + first..);
             for (out, (cells, row)) in out.iter_mut().zip(rows) {
                 if !add_by_cluster(cells, codes, turns) {
-                    check_distances(cells, row)?;
+                    add_by_cluster(&checked_distances(cells, row)?, codes, turns);
                 }
                 for (sum, turns) in sums.iter_mut().zip(&*turns) {
                     *sum = turns.iter().sum();
@@ -67,22 +68,6 @@ fn add_by_cluster(cells: &[f64], codes: &[u32], sums: &mut [[f64; TURNS]]) -> bo
     add(rest, code_rest);
     let signs = cells.iter().fold(0, |signs, cell| signs | cell.to_bits());
     signs >> 63 == 0 && largest_magnitude(sums.as_flattened()) < f64::MAX / TURNS as f64
-}
-
-fn check_distances(cells: &[f64], row: usize) -> Result<()> {
-    if let Some(column) = cells.iter().position(|&cell| cell < 0.0 || !cell.is_finite()) {
-        let value =
-            if cells[column].is_infinite() { "infinity".into() } else { cells[column].to_string() };
-        return Err(Error::Invalid(format!(
-            "the distance from row {row} to row {column} is {value}; distances must be finite and not negative"
-        )));
-    }
-    if cells.iter().sum::<f64>().is_finite() {
-        return Ok(());
-    }
-    Err(Error::Invalid(
-        "the distances are too large to add up; divide them by a large number".into(),
-    ))
 }
 
 /// The coefficients of rows from their `sums`, which have one run of all rows for each cluster.

@@ -1,0 +1,111 @@
+"""The task graph behind the chunks: one for X and its labels, and one task for each chunk."""
+
+import re
+from typing import Any
+
+import dask.array as da
+from dask.delayed import Delayed
+from dask.optimization import cull
+from dask.task_spec import Alias, Task
+from dask.utils import ensure_dict, key_split
+
+from .._table.arrays import is_dask
+
+MAX_FUSED = 12
+"""More steps than this may be worth running in parallel."""
+
+_MOVES_ROWS = re.compile("shuffle|join|merge|sort")
+_ORDERS_BY_ARRIVAL = re.compile("diskshuffle|(shuffle|hash-join)-transfer")
+"""The names of the tasks that leave rows in another order each time that they run."""
+
+
+def paired_parts(X: Any, labels: Any) -> tuple[list[Any], list[Any]]:
+    """The full-width row chunks of X and those of its labels. What is in memory is one chunk.
+
+    Dask optimises each collection on its own. Two cuts of one table then get a shuffle each, of
+    the columns that they need, and their rows no longer pair up. So whatever moves rows for both
+    is left as the user wrote it, and runs once.
+    """
+    if not is_dask(labels):
+        return _on_one_graph(_parts(X, optimise=True))[0], [labels]
+    both = _parts(X, optimise=False), _parts(labels, optimise=False)
+    if isinstance(X, da.Array) or isinstance(labels, da.Array):
+        _check_one_shuffle(*both)
+    elif not _keys(both[0], _MOVES_ROWS) & _keys(both[1], _MOVES_ROWS):
+        both = _parts(X, optimise=True), _parts(labels, optimise=True)
+    rows, label_parts = _on_one_graph(*both)
+    return rows, label_parts
+
+
+def _check_one_shuffle(rows: list[Any], labels: list[Any]) -> None:
+    """An array that is made from a DataFrame has been optimised by the time that we see it."""
+    ours, theirs = _keys(rows, _ORDERS_BY_ARRIVAL), _keys(labels, _ORDERS_BY_ARRIVAL)
+    if ours - theirs and theirs - ours:
+        raise ValueError(
+            "X and labels each come from a shuffle of their own (merge, set_index, sort_values or "
+            "shuffle), which leaves their rows in different orders; pass columns of the Dask "
+            "DataFrame and not arrays made from them, or persist() the DataFrame before you cut it"
+        )
+
+
+def _parts(collection: Any, optimise: bool) -> list[Any]:
+    """Unfused, so that X and labels with a common source compute it once."""
+    if not isinstance(collection, da.Array):
+        frame = collection.optimize(fuse=False) if optimise else collection
+        return list(frame.to_delayed(optimize_graph=False))
+    if collection.ndim == 2 and collection.numblocks[1] > 1:
+        collection = collection.rechunk({1: -1})
+    return list(collection.to_delayed(optimize_graph=False).ravel())
+
+
+def _keys(parts: list[Any], names: re.Pattern[str]) -> set[Any]:
+    """The names, with their tokens, of the matching steps that lead to these chunks."""
+    steps = {key[0] if isinstance(key, tuple) else key for key in parts[0].dask}
+    return {step for step in steps if names.search(key_split(step))}
+
+
+def _on_one_graph(*collections: list[Any]) -> list[list[Any]]:
+    """The same chunks on a graph of one layer. Each use of a chunk copies the list of layers, and
+    a concatenation has several for each chunk."""
+    if any(_is_annotated(parts[0]) for parts in collections):
+        return list(collections)
+    graph = {key: step for parts in collections for key, step in ensure_dict(parts[0].dask).items()}
+    return [[Delayed(part.key, graph) for part in parts] for parts in collections]
+
+
+def fused(result: Any, chunk_tasks: list[Any]) -> Any:
+    """`result`, with each of `chunk_tasks` running the steps that only it needs.
+
+    Dask fuses only straight chains, and X and its labels usually fork from one source and meet
+    again. Left apart, each step waits for the scheduler about as long as a chunk takes to count,
+    and the chunk stays in the worker's memory meanwhile.
+    """
+    if _is_annotated(result):
+        return result
+    graph, dependencies = cull(ensure_dict(result.dask), [result.key])
+    dependents: dict[Any, set[Any]] = {key: set() for key in graph}
+    steps = {}
+    for key, step in graph.items():
+        for earlier in dependencies[key]:
+            dependents[earlier].add(key)
+        if isinstance(step, (Task, Alias)):
+            if not step.block_fusion:
+                steps[key] = step
+        elif dependencies[key] == [step]:
+            steps[key] = Alias(key, step)
+    for task in chunk_tasks:
+        group = [task.key]
+        for key in group:
+            for earlier in dependencies[key]:
+                is_own = earlier in steps and dependents[earlier].issubset(group)
+                if is_own and earlier not in group and len(group) < MAX_FUSED:
+                    group.append(earlier)
+                    del graph[earlier]
+        if len(group) > 1:
+            graph[task.key] = Task.fuse(*(steps[key] for key in group), key=task.key)
+    return Delayed(result.key, graph)
+
+
+def _is_annotated(value: Any) -> bool:
+    """Annotations, such as the resources that a step needs, live in layers and would be lost."""
+    return any(layer.annotations for layer in getattr(value.dask, "layers", {}).values())

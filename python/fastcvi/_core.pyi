@@ -70,6 +70,22 @@ def number_values(
     x: NDArray[Any], n_jobs: int | None
 ) -> tuple[NDArray[np.uint32], NDArray[np.uintp], list[int]]: ...
 
+# clustering.rs
+def kmeans(
+    x: NDArray[Any],
+    cosine: bool,
+    weights: _Floats | None,
+    ks: list[int],
+    options: tuple[int, int, float, int],
+    n_jobs: int | None,
+) -> list[tuple[NDArray[np.uint32], _Floats, float]]: ...
+def nearest_centres(
+    x: NDArray[Any], centres: NDArray[Any], n_jobs: int | None
+) -> NDArray[np.uint32]: ...
+def linkage_cuts(
+    x: NDArray[Any], cosine: bool, weights: _Floats, ks: list[int], ward: bool, n_jobs: int | None
+) -> tuple[list[NDArray[np.uint32]], _Floats]: ...
+
 # codes.rs
 def factorize_rows(rows: NDArray[np.uint8]) -> tuple[NDArray[np.uint32], NDArray[np.uintp]]: ...
 def used_codes(x: NDArray[Any], count: int) -> NDArray[np.bool_]: ...

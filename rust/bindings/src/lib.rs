@@ -6,6 +6,7 @@ mod arrays;
 mod bins;
 mod call;
 mod centroids;
+mod clustering;
 mod codes;
 mod counts;
 mod dcvi;
@@ -24,6 +25,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     call::register(module)?;
     centroids::register(module)?;
     silhouette::register(module)?;
+    clustering::register(module)?;
     codes::register(module)?;
     counts::register(module)?;
     patterns::register(module)?;

@@ -1,5 +1,6 @@
 //! Cluster validity indices. Data flows one way: [`input`], then [`kernels`], then [`indices`].
 
+pub mod clustering;
 pub mod error;
 pub mod generate;
 pub mod indices;

@@ -1,7 +1,7 @@
 //! Finite `f64` coordinates, scaled so that squared distances neither overflow nor vanish.
 
 use super::Matrix;
-use crate::memory::zeroed;
+use crate::memory::{collected, zeroed};
 use crate::runtime::blocks;
 use crate::{Error, Result, Runtime};
 
@@ -64,6 +64,11 @@ impl Scale {
             }
         }
         Ok(())
+    }
+
+    /// The scale that suits the larger data.
+    pub fn min(self, other: Self) -> Self {
+        if self.0 <= other.0 { self } else { other }
     }
 
     /// Scales a coordinate, and turns -0.0 into 0.0.
@@ -142,6 +147,19 @@ impl Points {
             Ok(())
         })?;
         Ok(Self { cells, dims })
+    }
+
+    /// A central point: each column's median over a few rows. One far outlier would drag a mean
+    /// away from all other points.
+    pub fn rough_median(&self) -> Result<Vec<f64>> {
+        let mut sample = Vec::new();
+        collected((0..self.dims).map(|column| {
+            sample.clear();
+            let rows = (0..self.len()).step_by(self.len().div_ceil(9));
+            sample.extend(rows.map(|row| self.row(row)[column]));
+            sample.sort_by(f64::total_cmp);
+            sample[sample.len() / 2].midpoint(sample[(sample.len() - 1) / 2])
+        }))
     }
 
     #[inline(always)]

@@ -1,8 +1,10 @@
 //! The caller's rows as points whose Euclidean distances are those of the chosen metric.
 
+use std::ops::Range;
+
 use super::points::largest_magnitude;
 use super::{Cell, Matrix, Points, Scale, bit_rows};
-use crate::memory::{ensure_room, reserved};
+use crate::memory::{collected, ensure_room};
 use crate::{Error, Result, Runtime, with_view};
 
 /// What a search and a spanning tree keep for each row besides copies of its coordinates.
@@ -32,6 +34,18 @@ impl<'a> Space<'a> {
         Self::new(matrix, cosine, rt)
     }
 
+    /// Two sets of rows on one scale, for distances between them.
+    pub fn pair(
+        one: Matrix<'a>,
+        other: Matrix<'a>,
+        cosine: bool,
+        rt: &Runtime,
+    ) -> Result<[Self; 2]> {
+        let both = [Self::new(one, cosine, rt)?, Self::new(other, cosine, rt)?];
+        let scale = both[0].scale.min(both[1].scale);
+        Ok(both.map(|space| Self { scale, ..space }))
+    }
+
     pub fn rows(&self) -> usize {
         self.matrix.rows()
     }
@@ -41,9 +55,12 @@ impl<'a> Space<'a> {
     }
 
     pub fn all_points(&self, rt: &Runtime) -> Result<Points> {
-        let mut rows = reserved(self.rows())?;
-        rows.extend(0..self.rows() as u32);
-        self.points(&rows, rt)
+        self.run(0..self.rows(), rt)
+    }
+
+    /// Consecutive rows.
+    pub fn run(&self, rows: Range<usize>, rt: &Runtime) -> Result<Points> {
+        self.points(&collected(rows.map(|row| row as u32))?, rt)
     }
 
     /// The given rows, in that order.

@@ -3,6 +3,7 @@
 //! Lanes run across points, so every distance is summed in column order whatever the vector width.
 //! All of it is inlined into the caller's `dispatch!`, from which it gets its instruction set.
 
+use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
 /// How a column adds to a running distance.
@@ -109,7 +110,7 @@ pub fn pack<S: Simd, V: SimdFloat<S>, const WIDTH: usize>(
 #[inline(always)]
 pub fn tile<S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize, const ROWS: usize>(
     simd: S,
-    panel: &[[V; WIDTH]],
+    panel: &[impl Column<S, V, WIDTH>],
     mut rows: [&[V::Element]; ROWS],
 ) -> [[V; WIDTH]; ROWS] {
     // Equal lengths let the compiler drop the bounds checks below.
@@ -118,12 +119,52 @@ pub fn tile<S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize, const ROWS: u
     }
     let mut sums = [[V::splat(simd, V::Element::default()); WIDTH]; ROWS];
     for column in 0..panel.len() {
+        let lanes = panel[column].load(simd);
         for (sums, row) in sums.iter_mut().zip(&rows) {
             let cell = V::splat(simd, row[column]);
-            for (sum, &lanes) in sums.iter_mut().zip(&panel[column]) {
+            for (sum, &lanes) in sums.iter_mut().zip(&lanes) {
                 *sum = T::add(*sum, lanes, cell);
             }
         }
     }
     sums
+}
+
+/// One column of a panel.
+pub trait Column<S: Simd, V, const WIDTH: usize> {
+    fn load(&self, simd: S) -> [V; WIDTH];
+}
+
+impl<S: Simd, V: SimdFloat<S>, const WIDTH: usize> Column<S, V, WIDTH> for [V; WIDTH] {
+    #[inline(always)]
+    fn load(&self, _: S) -> Self {
+        *self
+    }
+}
+
+/// A column of sixteen points, for panels that outlive one `dispatch!`.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+pub struct Sixteen<T>(pub [T; 16]);
+
+impl<S: Simd> Column<S, f32x16<S>, 1> for Sixteen<f32> {
+    #[inline(always)]
+    fn load(&self, simd: S) -> [f32x16<S>; 1] {
+        [f32x16::load_array_ref(simd, &self.0)]
+    }
+}
+
+/// The `ROWS` rows of `cells` from `first` on, with `last` in place of any beyond it.
+#[inline(always)]
+pub fn group<T, const ROWS: usize>(
+    cells: &[T],
+    dims: usize,
+    first: usize,
+    last: usize,
+) -> [&[T]; ROWS] {
+    let mut group = [&[][..]; ROWS];
+    for (place, row) in group.iter_mut().enumerate() {
+        *row = &cells[(first + place).min(last) * dims..][..dims];
+    }
+    group
 }

@@ -173,3 +173,14 @@ impl<'a> Runtime<'a> {
 
 /// An error and the place of the item that caused it.
 type Failure = (usize, Error);
+
+#[cfg(test)]
+pub(crate) mod testing {
+    use super::{Interrupt, Overrides, Runtime};
+
+    /// Runs `work` on `threads` threads, however small it is.
+    pub fn with_threads<T>(threads: usize, work: impl FnOnce(&Runtime) -> T) -> T {
+        let overrides = Overrides { eager_threads: true, ..Overrides::default() };
+        work(&Runtime::new(threads, overrides, &Interrupt::new(&|| false)))
+    }
+}

@@ -11,7 +11,7 @@ use super::{Lanes, Metric, Tile, strips};
 use crate::Result;
 use crate::input::Points;
 use crate::kernels::distance::{
-    DifferingAndSetBits, DifferingBits, FusedSquares, Gaps, WidestGap, pack, tile,
+    DifferingAndSetBits, DifferingBits, FusedSquares, Gaps, WidestGap, group, pack, tile,
 };
 use crate::memory::reserved;
 
@@ -63,21 +63,6 @@ pub(super) fn empty_panel<S: Simd>(simd: S, dims: usize) -> Result<Vec<Sums<S>>>
 #[inline(always)]
 pub(super) fn run_of(cells: &[f64], dims: usize, points: Range<usize>) -> &[f64] {
     &cells[points.start * dims..points.end * dims]
-}
-
-/// The `ROWS` rows from `first` on, with `last` in place of any beyond it.
-#[inline(always)]
-pub(super) fn group<const ROWS: usize>(
-    cells: &[f64],
-    dims: usize,
-    first: usize,
-    last: usize,
-) -> [&[f64]; ROWS] {
-    let mut group = [&[][..]; ROWS];
-    for (place, row) in group.iter_mut().enumerate() {
-        *row = &cells[(first + place).min(last) * dims..][..dims];
-    }
-    group
 }
 
 #[inline(always)]

@@ -6,6 +6,7 @@
 mod dense;
 mod diameter;
 mod extremes;
+mod matrix;
 mod measures;
 mod nearest;
 mod products;
@@ -16,6 +17,7 @@ use std::ops::Range;
 
 pub use diameter::widest_diameter;
 pub use extremes::gap_and_diameter;
+pub use matrix::distance_matrix;
 pub use nearest::nearest_distances;
 pub use sums::{TileSums, within_sums};
 

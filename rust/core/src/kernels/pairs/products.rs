@@ -8,12 +8,12 @@ use std::ops::Range;
 use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
-use super::dense::{empty_panel, group, run_of};
+use super::dense::{empty_panel, run_of};
 use super::measures::{Sums, cancelled, square_roots};
 use super::{LANES, Lanes, Tile, strips};
 use crate::Result;
 use crate::input::Points;
-use crate::kernels::distance::{Products, pack, tile};
+use crate::kernels::distance::{Products, group, pack, tile};
 use crate::kernels::rowwise::squared_length;
 use crate::memory::prefetch;
 use crate::runtime::blocks;

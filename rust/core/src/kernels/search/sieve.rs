@@ -36,15 +36,7 @@ pub(super) struct Margin {
 impl Sieve {
     pub fn new(tree: &Tree, rt: &Runtime) -> Result<Self> {
         let (points, dims) = (&tree.points, tree.points.dims());
-        // Medians, since one far outlier would drag a mean away from all other points.
-        let centre: Vec<f64> = (0..dims)
-            .map(|column| {
-                let rows = (0..points.len()).step_by(points.len().div_ceil(9));
-                let mut sample: Vec<f64> = rows.map(|row| points.row(row)[column]).collect();
-                sample.sort_by(f64::total_cmp);
-                sample[sample.len() / 2]
-            })
-            .collect();
+        let centre = points.rough_median()?;
         let corners = tree.boxes[..2 * dims].iter().zip(centre.iter().cycle());
         let offsets: Vec<f64> = corners.map(|(corner, centre)| corner - centre).collect();
         let scale = Scale::to_exponent(largest_magnitude(&offsets), TOP_EXPONENT);

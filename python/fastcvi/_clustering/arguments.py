@@ -1,0 +1,28 @@
+"""Checks of the arguments that the algorithms share."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._table import check_count
+
+
+def read_ks(ks: Iterable[int]) -> list[int]:
+    return [check_count("k", k) for k in ks]
+
+
+def read_seed(seed: int) -> int:
+    return check_count("seed", seed, least=0) % 2**64
+
+
+def read_weights(weights: Any, n_rows: int) -> NDArray[np.float64]:
+    array = np.ascontiguousarray(weights, dtype=np.float64)
+    if array.shape != (n_rows,):
+        raise ValueError(
+            f"weights must have shape ({n_rows},), one for each row; got {array.shape}"
+        )
+    if not (np.isfinite(array).all() and array.min() >= 0 and array.max() > 0):
+        raise ValueError("weights must be finite, not negative and not all zero")
+    return array

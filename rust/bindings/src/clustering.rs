@@ -1,0 +1,89 @@
+//! k-means and linkage.
+
+use fastcvi_core::clustering::kmeans::{self, Options};
+use fastcvi_core::clustering::linkage::{self, Method};
+use fastcvi_core::input::Space;
+use fastcvi_core::kernels::nearest_row;
+use fastcvi_core::kernels::pairs::Distances;
+use fastcvi_core::memory::collected;
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
+use pyo3::prelude::*;
+
+use crate::arrays::{Array, require, table};
+use crate::call::{Jobs, run};
+
+pub type Labels<'py> = Bound<'py, PyArray1<u32>>;
+type Weights<'py> = PyReadonlyArray1<'py, f64>;
+type Fit<'py> = (Labels<'py>, Bound<'py, PyArray2<f64>>, f64);
+
+/// For each k: labels, centres and inertia. `options` are starts, iterations, tolerance and seed.
+#[pyfunction(name = "kmeans")]
+fn fit_kmeans<'py>(
+    py: Python<'py>,
+    x: Array,
+    cosine: bool,
+    weights: Option<Weights>,
+    ks: Vec<usize>,
+    options: (usize, usize, f64, u64),
+    n_jobs: Jobs,
+) -> PyResult<Vec<Fit<'py>>> {
+    let (x, weights) = (x.matrix(), weights.as_ref().map(Weights::as_slice).transpose()?);
+    let (starts, max_iterations, tolerance, seed) = options;
+    require(weights.is_none_or(|weights| weights.len() == x.rows()) && !ks.contains(&0))?;
+    let options = Options { starts, max_iterations, tolerance, seed };
+    let fits = run(py, n_jobs, |rt| {
+        kmeans::kmeans(&Space::new(x, cosine, rt)?, weights, &ks, options, rt)
+    })?;
+    fits.into_iter()
+        .map(|fit| {
+            let k = fit.centres.len() / x.columns();
+            Ok((fit.labels.into_pyarray(py), table(py, fit.centres, k, x.columns())?, fit.inertia))
+        })
+        .collect()
+}
+
+#[pyfunction]
+fn nearest_centres<'py>(
+    py: Python<'py>,
+    x: Array,
+    centres: Array,
+    n_jobs: Jobs,
+) -> PyResult<Labels<'py>> {
+    let (x, centres) = (x.matrix(), centres.matrix());
+    require(x.columns() == centres.columns())?;
+    let nearest = run(py, n_jobs, |rt| {
+        let [x, centres] = Space::pair(x, centres, false, rt)?;
+        nearest_row::nearest_centres(&x, &centres, rt)
+    })?;
+    Ok(nearest.into_pyarray(py))
+}
+
+/// The labels for each k, and the heights of all merges.
+#[pyfunction]
+fn linkage_cuts<'py>(
+    py: Python<'py>,
+    x: Array,
+    cosine: bool,
+    weights: Weights,
+    ks: Vec<usize>,
+    ward: bool,
+    n_jobs: Jobs,
+) -> PyResult<(Vec<Labels<'py>>, Bound<'py, PyArray1<f64>>)> {
+    let (x, weights) = (x.matrix(), weights.as_slice()?);
+    require(weights.len() == x.rows() && !ks.contains(&0))?;
+    let (cuts, heights) = run(py, n_jobs, |rt| {
+        let space = Space::new(x, cosine, rt)?;
+        let method = if ward { Method::Ward } else { Method::Average };
+        let merges =
+            linkage::linkage(&Distances::euclidean(space.all_points(rt)?), weights, method, rt)?;
+        let cuts = rt.share(0, 1).map(ks.iter(), |&k| linkage::cut(&merges, k))?;
+        Ok((cuts, collected(merges.iter().map(|merge| space.unscaled(merge.height)))?))
+    })?;
+    Ok((cuts.into_iter().map(|cut| cut.into_pyarray(py)).collect(), heights.into_pyarray(py)))
+}
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(fit_kmeans, module)?)?;
+    module.add_function(wrap_pyfunction!(nearest_centres, module)?)?;
+    module.add_function(wrap_pyfunction!(linkage_cuts, module)?)
+}

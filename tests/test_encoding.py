@@ -45,7 +45,7 @@ def test_a_raw_table_is_clustered_and_reported(container):
         "paid": "number",
         "town": "category",
         "stars": "rating",
-        "member": "binary",
+        "member": "flag",
     }
     assert columns["missing"]["age"] == survey()["age"].isna().sum()
     assert columns["treatment"]["paid"] == "standardised"

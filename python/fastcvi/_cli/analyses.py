@@ -13,7 +13,7 @@ import pyarrow as pa
 
 import fastcvi
 
-from .._table import read_columns
+from .._table import schema
 from .._text import printable
 from .advice import in_option_terms
 from .table import Table, read_table, unique_names
@@ -107,11 +107,9 @@ def run_describe(
         raise ValueError("describe takes one column of labels")
     (column,) = table.labels.values()
     noise = _noise(column, noise_label)
-    from ..selection._treatment import treat_columns
 
     # A row number would describe any clustering that is sorted, so the columns are sifted first.
-    treated = treat_columns(read_columns(table.features), categorical=False, keep_constant=False)
-    left_out = {each.name: each.note for each in treated if each.kind == "left out"}
+    left_out = dict(schema.read_table(table.features).schema.left_out)
     used = table.features.drop(columns=list(left_out))
     description = fastcvi.describe(
         used, column, top=top, max_len=max_len, noise_label=noise, n_jobs=jobs

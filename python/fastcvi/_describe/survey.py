@@ -11,11 +11,12 @@ from .._table import Column, as_scipy_sparse, read_columns
 from .._table.features import (
     Categorical,
     Features,
-    coded_columns,
     column_block,
     from_blocks,
     read_features,
 )
+from .._table.schema.overrides import coded_columns
+from .._table.schema.summary import Numbers
 from .._table.tables import as_table, column_names, plain_numbers, table_shape
 
 SAMPLE_SIZE = 512
@@ -108,9 +109,7 @@ def survey(raw: RawTable, n_jobs: int | None) -> Survey:
 def _sample(cells: NDArray[Any], n_jobs: int | None) -> NDArray[np.float64]:
     if _core.whole_range(cells, True, n_jobs) in ((0, 0), (0, 1), (1, 1)):
         cells = np.stack([np.fmin.reduce(cells), np.fmax.reduce(cells)])
-    samples = _core.sample_values(cells, min(SAMPLE_SIZE, len(cells)), n_jobs)
-    samples.sort()
-    return samples
+    return Numbers.of(cells, n_jobs).values
 
 
 def merge_surveys(left: Survey, right: Survey) -> Survey:

@@ -15,6 +15,10 @@ MAX_SORTED_CATEGORIES = 1 << 16
 """A column with more values than this is an identifier, and sorting them would only take time."""
 
 
+class NestedError(ValueError):
+    """A column has lists or the like in its cells."""
+
+
 class Column(NamedTuple):
     name: Any
     """The table's own name for the column, or its position in an array."""
@@ -178,7 +182,7 @@ def _from_polars(name: Any, data: Any) -> Column:
         codes = data.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
         return _without_unused(name, codes, data.dtype.categories.to_numpy())
     if dtype.is_nested():
-        raise ValueError(_NESTED.format(name))
+        raise NestedError(_NESTED.format(name))
     if dtype == pl.Boolean and data.null_count():
         data = data.cast(pl.Float32)
     elif dtype == pl.Datetime:
@@ -199,7 +203,7 @@ def _factorize(name: Any, values: Any) -> Column:
     try:
         codes, distinct = pd.factorize(values)
     except TypeError:
-        raise ValueError(_NESTED.format(name)) from None
+        raise NestedError(_NESTED.format(name)) from None
     return _sorted(name, codes, np.asarray(distinct))
 
 

@@ -1,6 +1,6 @@
 """X as features, for the indices that count: a 0/1 column is one, and so is each category."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,11 @@ from .. import _core
 from .arrays import borrowable
 from .columns import Column
 from .layout import Layout, Span
+from .schema.overrides import Categorical, coded_columns
 from .sparse import as_scipy_sparse, densify, read_sparse
 from .tables import as_table, column_names, plain_numbers, read_columns, table_shape
 
-Categorical = bool | Iterable[Any]
-"""Whether numbers are category codes: in no column, in all, or in those named."""
+__all__ = ["Block", "Categorical", "Features", "column_block", "from_blocks", "read_features"]
 
 
 class Block(NamedTuple):
@@ -82,24 +82,6 @@ def from_blocks(n_rows: int, names: Sequence[Any], blocks: list[Block]) -> Featu
         for cells, categories, low in blocks
     ]
     return Features(n_rows, Layout(names, spans), cells)
-
-
-def coded_columns(categorical: Categorical, names: Sequence[Any]) -> NDArray[np.bool_]:
-    """Which columns the `categorical` option picks. It may also be such a mask itself."""
-    if isinstance(categorical, (bool, np.bool_)):
-        return np.full(len(names), categorical)
-    if isinstance(categorical, str) or not isinstance(categorical, Iterable):
-        raise ValueError(
-            f"categorical must be True, False or a list of column names; got {categorical!r}"
-        )
-    chosen = list(categorical)
-    if len(chosen) == len(names) and all(isinstance(item, (bool, np.bool_)) for item in chosen):
-        return np.array(chosen)
-    known, wanted = set(names), set(chosen)
-    for name in chosen:
-        if name not in known:
-            raise ValueError(f"categorical names the column {name!r}, which X does not have")
-    return np.array([name in wanted for name in names])
 
 
 def column_block(column: Column, is_coded: bool, whole_codes: bool = False) -> Block:

@@ -1,6 +1,6 @@
 """Any table, column by column, or as one array of numbers where that costs nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -56,16 +56,19 @@ def read_columns(X: Any) -> list[Column]:
     table = as_table(X)
     if is_sparse(table):
         table = densify(table)
+    return list(map(read_column, column_names(table), raw_columns(table)))
+
+
+def raw_columns(table: Any) -> Iterable[Any]:
+    """The columns of a dense `as_table` result, each in its own library's type."""
     if is_instance(table, "pandas", "DataFrame"):
-        columns = (column for _, column in table.items())
-    elif is_instance(table, "polars", "DataFrame"):
-        columns = table.get_columns()
-    elif isinstance(table, np.ndarray):
+        return (column for _, column in table.items())
+    if is_instance(table, "polars", "DataFrame"):
+        return list(table.get_columns())
+    if isinstance(table, np.ndarray):
         fields = table.dtype.names
-        columns = (table[field] for field in fields) if fields else table.T  # type: ignore[assignment]
-    else:
-        columns = table.columns
-    return [read_column(*pair) for pair in zip(column_names(table), columns, strict=True)]
+        return (table[field] for field in fields) if fields else table.T
+    return list(table.columns)
 
 
 def plain_numbers(table: Any) -> NDArray[Any] | None:

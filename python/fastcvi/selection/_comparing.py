@@ -3,8 +3,8 @@
 from typing import Any
 
 from .._table import read_labels
-from .._table.features import Categorical
 from .._table.labelings import name_labelings
+from .._table.schema import Categorical, Kinds
 from ._candidates import Candidate
 from ._criteria import Resampling, default_criteria, read_criteria
 from ._encoding import Encoding
@@ -20,6 +20,7 @@ def compare(
     indices: Any = None,
     metric: Any = None,
     categorical: Categorical = False,
+    kinds: Kinds = None,
     scale: bool | str = "auto",
     noise_label: object = -1,
     n_jobs: int | None = None,
@@ -39,6 +40,9 @@ def compare(
         For the indices. The default is Hamming for categories and Euclidean for the rest.
     categorical : bool or list of column names, default False
         The numeric columns that hold codes.
+    kinds : dict, optional
+        What some columns are, where the guess is wrong: `{"zip": "category"}`, or the levels of a
+        rating in order.
     scale : "auto" or bool, default "auto"
         Whether the indices see standardised numbers. "auto" does so if X also has text.
     noise_label : default -1
@@ -51,7 +55,7 @@ def compare(
     Comparison
         With `table` from best to worst, `best`, `winners`, `verdict` and `plot()`.
     """
-    encoding = Encoding(X, categorical, scale, metric, True, indices is not None)
+    encoding = Encoding(X, categorical, scale, metric, True, indices is not None, kinds)
     criteria = default_criteria(encoding) if indices is None else read_criteria(indices)
     for name, criterion in criteria.items():
         if isinstance(criterion, Resampling):

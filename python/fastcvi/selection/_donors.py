@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._treatment import Rows, Treated
+from .._table.schema import Rows
+from ._columns import Treated
 
 _SEARCHED_ROWS = 20_000
 _MOST_DONORS = 500

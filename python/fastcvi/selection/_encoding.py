@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._table import read_columns
-from .._table.features import Categorical
 from .._table.options import check_switch
+from .._table.schema import Categorical, Kinds, Rows, read_table
 from .._table.tables import as_table, plain_numbers
+from ._columns import Treated, used_columns
 from ._donors import Donors, numbers_with_gaps
-from ._treatment import Rows, Treated, treat_columns
 
 SHARED_UNIT_RATIO = 10
 """Columns whose spreads lie within this factor are taken to share a unit."""
@@ -42,6 +41,7 @@ class Encoding:
         metric: Any = None,
         as_given: bool = False,
         names_indices: bool = False,
+        kinds: Kinds = None,
     ) -> None:
         """With `as_given`, a table of numbers alone keeps its values unless `scale` is True.
 
@@ -53,10 +53,10 @@ class Encoding:
                 "metric='precomputed' is not available here, since the rows themselves are "
                 "needed; pass the table, or call silhouette_score on the distances"
             )
-        table = as_table(X)
-        columns = read_columns(table)
-        self.n_rows = len(columns[0].values)
-        self._treated = treat_columns(columns, categorical, keep_constant=as_given)
+        self.table = read_table(X, kinds, categorical, keep_constant=as_given)
+        self.table.check_usable()
+        self.schema, self.n_rows = self.table.schema, self.table.n_rows
+        self._treated = used_columns(self.table)
         self.numeric = [column for column in self._treated if column.kind == "number"]
         self.discrete = [column for column in self._treated if column.n_values]
         self.has_text = any(column.kind == "category" for column in self.discrete)
@@ -66,6 +66,8 @@ class Encoding:
 
         summaries = [_centre_and_spread(column) for column in self.numeric]
         self.centres, self.spreads = np.reshape(summaries, (-1, 2)).T
+        # A block of measurements may have constant columns.
+        self.spreads[self.spreads == 0] = self.spreads.max(initial=0) or 1
         self.units_differ = bool(self.numeric) and (
             bool(self.discrete) or self.spreads.max() > SHARED_UNIT_RATIO * self.spreads.min()
         )
@@ -73,23 +75,25 @@ class Encoding:
         self._scales = scale is True or (
             scale == "auto" and (self.has_text or (self.units_differ and not as_given))
         )
-        changed = self._scales or self.has_text or self.left_out
+        changed = self._scales or self.has_text or bool(self.left_out)
+        changed = changed or any(field.note for field in self.schema.groups)
         is_unchanged = not (changed or any(column.missing for column in self._treated))
-        self.unchanged = table if is_unchanged else None
+        self.unchanged = as_table(X) if is_unchanged else None
         """The table itself, if `points` holds just its values."""
 
     @property
     def left_out(self) -> list[tuple[Any, str]]:
-        return [(column.name, column.note) for column in self._treated if column.kind == "left out"]
+        return self.schema.left_out
 
     @property
     def columns(self) -> pd.DataFrame:
+        words = {column.place: self._words(column) for column in self._treated}
+        facts = zip(self.schema.names, self.schema.fields, self.table.missing, strict=True)
         rows = [
-            (column.name, column.kind, self._words(column), column.missing)
-            for column in self._treated
+            (name, f.kind, words.get(place, f"left out: {f.left_out}"), missing, not f.left_out)
+            for place, (name, f, missing) in enumerate(facts)
         ]
-        table = pd.DataFrame(rows, columns=["column", "kind", "treatment", "missing"])
-        return table.assign(used=table["kind"] != "left out")
+        return pd.DataFrame(rows, columns=["column", "kind", "treatment", "missing", "used"])
 
     @cached_property
     def points(self) -> NDArray[Any]:
@@ -103,7 +107,6 @@ class Encoding:
         parts = [
             next(numeric)[None] if column.kind == "number" else self._coordinates(column, rows)
             for column in self._treated
-            if column.kind != "left out"
         ]
         dtype = np.result_type(np.float32, *{part.dtype for part in parts})
         return np.ascontiguousarray(np.concatenate(parts, dtype=dtype).T)
@@ -115,11 +118,11 @@ class Encoding:
     def categories_of(self, rows: Rows) -> Any:
         """The columns that are not numeric, as the indices for categories read them."""
         codes = self.codes_of(rows)
-        if all(column.kind == "binary" and not column.missing for column in self.discrete):
+        if all(column.kind == "flag" and not column.missing for column in self.discrete):
             return np.ascontiguousarray(codes.T)
         columns = [
             np.where(values < 0, np.nan, values)
-            if column.kind == "binary"
+            if column.kind == "flag"
             else pd.Categorical.from_codes(values, range(column.n_values))
             for column, values in zip(self.discrete, codes, strict=True)
         ]
@@ -147,8 +150,6 @@ class Encoding:
         return np.asarray(np.append(levels, gap)[column.values[rows]])[None]
 
     def _words(self, column: Treated) -> str:
-        if column.kind == "left out":
-            return f"left out: {column.note}"
         if column.kind == "number":
             words, gap = "standardised", "gaps filled from similar rows"
         else:
@@ -157,7 +158,8 @@ class Encoding:
             words = "one-hot"
         elif not self._scales:
             words = "as given"
-        return "; ".join(filter(None, [words, column.note, gap if column.missing else ""]))
+        note = self.schema.fields[column.place].note
+        return "; ".join(filter(None, [words, note, gap if column.missing else ""]))
 
     def __repr__(self) -> str:
         used = len(self.numeric) + len(self.discrete)
@@ -173,5 +175,5 @@ def _centre_and_spread(column: Treated) -> tuple[float, float]:
     if inner[0] == inner[-1]:
         inner = np.append(present, [values.min(), values.max()])
     # Squares of very large or small numbers would leave the range of a float.
-    size = np.abs(inner).max()
+    size = np.abs(inner).max() or 1
     return float((inner / size).mean() * size), float((inner / size).std() * size)

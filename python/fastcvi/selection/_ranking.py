@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._table.schema import Rows
 from ..registry import Index
 from ._candidates import Candidate
 from ._criteria import EVIDENCE, Criterion, Resampling
 from ._scoring import Score, Scorer
 from ._strays import Codes, filled, without_strays
-from ._treatment import Rows
 
 Curves = dict[tuple[str, str], pd.DataFrame]
 """A resampling's scores by k, for each (resampling, method)."""

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.neighbors import NearestNeighbors
 
+from ._columns import Treated
 from ._coordinates import Coordinates
 from ._encoding import Encoding
 from ._model import Floats, Terms
 from ._strays import few_rows
-from ._treatment import Treated
 
 MAX_ROWS = 10_000
 
@@ -98,7 +98,7 @@ def _variables(columns: list[Treated], rows: NDArray[np.intp]) -> list[list[Trea
 
     Counted apart, such columns would repeat one answer and so pass for agreement among many.
     """
-    binary = [column for column in columns if column.kind == "binary"]
+    binary = [column for column in columns if column.kind == "flag"]
     groups: list[list[Treated]] = []
     taken = np.zeros((len(binary), -(-len(rows) // 8)), np.uint8)
     for column in binary:
@@ -110,4 +110,4 @@ def _variables(columns: list[Treated], rows: NDArray[np.intp]) -> list[list[Trea
             groups.append([])
         groups[place].append(column)
         taken[place] |= ones
-    return groups + [[column] for column in columns if column.kind != "binary"]
+    return groups + [[column] for column in columns if column.kind != "flag"]

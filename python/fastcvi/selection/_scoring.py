@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._table.schema import Rows
 from ..registry import Index, score_labelings
 from ._encoding import Encoding
 from ._evidence import Evidence
 from ._sample import Sample
 from ._strays import Codes, filled, renumbered, without_strays
-from ._treatment import Rows
 
 Score = float | ValueError
 

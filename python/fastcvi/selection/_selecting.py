@@ -11,8 +11,8 @@ from sklearn.utils import check_random_state
 
 from .. import _core
 from .._table import check_count
-from .._table.features import Categorical
 from .._table.options import check_switch
+from .._table.schema import Categorical, Kinds
 from ._candidates import (
     Candidate,
     default_candidates,
@@ -41,6 +41,7 @@ def select_k(
     random_state: Any = 0,
     metric: Any = None,
     categorical: Categorical = False,
+    kinds: Kinds = None,
     scale: bool | str = "auto",
     n_jobs: int | None = None,
     progress: bool | str = "auto",
@@ -67,6 +68,9 @@ def select_k(
         For the indices. The default is Hamming for categories and Euclidean for the rest.
     categorical : bool or list of column names, default False
         The numeric columns that hold codes.
+    kinds : dict, optional
+        What some columns are, where the guess is wrong: `{"zip": "category"}`, or the levels of a
+        rating in order.
     scale : "auto" or bool, default "auto"
         Whether numbers are standardised. "auto" does so if their units seem to differ, but gives
         your own `estimator` a table of numbers as it is.
@@ -84,7 +88,9 @@ def select_k(
     _core.thread_count(n_jobs)
     check_switch("progress", progress)
     runner = Runner(n_jobs, progress)
-    encoding = Encoding(X, categorical, scale, metric, estimator is not None, indices is not None)
+    encoding = Encoding(
+        X, categorical, scale, metric, estimator is not None, indices is not None, kinds
+    )
     criteria = default_criteria(encoding) if indices is None else read_criteria(indices)
     resamplings = [each for each in criteria.values() if isinstance(each, Resampling)]
     scorer = Scorer(encoding, metric is not None, seed, n_jobs)

@@ -1,22 +1,25 @@
-//! Cutting numeric columns into ranges, for `describe`.
+//! Summarising numeric columns for the schema, and cutting them into ranges for `describe`.
 
 use fastcvi_core::kernels::bins::{self, BINS};
+use fastcvi_core::kernels::summary;
 use numpy::{PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, require, table};
 use crate::call::{Jobs, run};
 
+/// A row for each column, laid out as `summary::summarise` says.
 #[pyfunction]
-fn sample_values<'py>(
+fn summarise_columns<'py>(
     py: Python<'py>,
     x: Array,
     size: usize,
     n_jobs: Jobs,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let x = x.matrix();
-    require(size > 0)?;
-    table(py, run(py, n_jobs, |rt| bins::sample_values(x, size, rt))?, x.columns(), size)
+    require(size > 0 && size <= x.rows())?;
+    let rows = run(py, n_jobs, |rt| summary::summarise(x, size, rt))?;
+    table(py, rows, x.columns(), summary::width(size))
 }
 
 #[pyfunction]
@@ -33,6 +36,6 @@ fn find_bins<'py>(
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("BINS", BINS)?;
-    module.add_function(wrap_pyfunction!(sample_values, module)?)?;
+    module.add_function(wrap_pyfunction!(summarise_columns, module)?)?;
     module.add_function(wrap_pyfunction!(find_bins, module)?)
 }

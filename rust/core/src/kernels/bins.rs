@@ -1,10 +1,8 @@
 //! Cutting numeric columns into ranges, the same way for any order or chunking of the rows.
 
-use foldhash::HashSet;
-
 use super::flags::within;
 use crate::input::Matrix;
-use crate::memory::{filled, zeroed};
+use crate::memory::zeroed;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
@@ -13,12 +11,12 @@ pub const BINS: usize = 64;
 /// The bin of NaN.
 const MISSING: u8 = u8::MAX;
 /// Columns are read this many at a time, which fills a cache line if they lie by row.
-const GROUP: usize = 8;
+pub(super) const GROUP: usize = 8;
 const LANES: usize = 8;
 const RUN_ROWS: usize = 512;
 
 /// Calls `visit(column in the group, rows, cells)` on runs of some neighbouring columns.
-fn visit_runs(
+pub(super) fn visit_runs(
     group: Matrix,
     rt: &Runtime,
     mut visit: impl FnMut(usize, usize, &[f64]),
@@ -32,54 +30,6 @@ fn visit_runs(
         }
     }
     Ok(())
-}
-
-/// Columns by `size`: a sample of each column's distinct values, in no order, padded with NaN.
-///
-/// It holds the values whose hashes are least, so the sample of two samples is that of their rows.
-pub fn sample_values(x: Matrix, size: usize, rt: &Runtime) -> Result<Vec<f64>> {
-    let mut samples = filled(x.columns().saturating_mul(size), f64::NAN)?;
-    let groups = blocks(x.columns(), GROUP).zip(samples.chunks_mut(GROUP * size));
-    rt.for_work(x.rows() * x.columns() * 2).for_each(groups, |(columns, samples)| {
-        let mut kept = vec![(HashSet::default(), u64::MAX); columns.len()];
-        visit_runs(x.section(0..x.rows(), columns), rt, |column, _, cells| {
-            let (values, bound) = &mut kept[column];
-            for cell in cells {
-                // Adding 0 turns -0 into 0.
-                let bits = (cell + 0.0).to_bits();
-                if scramble(bits) <= *bound && !cell.is_nan() {
-                    values.insert(bits);
-                }
-            }
-            if values.len() > 2 * size {
-                *bound = keep_least(values, size);
-            }
-        })?;
-        for ((mut values, _), sample) in kept.into_iter().zip(samples.chunks_mut(size)) {
-            if values.len() > size {
-                keep_least(&mut values, size);
-            }
-            sample.iter_mut().zip(values).for_each(|(out, bits)| *out = f64::from_bits(bits));
-        }
-        Ok(())
-    })?;
-    Ok(samples)
-}
-
-/// A fixed one-to-one hash.
-#[inline(always)]
-fn scramble(bits: u64) -> u64 {
-    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let mixed = (bits ^ (bits >> 32)).wrapping_mul(ODD);
-    (mixed ^ (mixed >> 32)).wrapping_mul(ODD)
-}
-
-/// Returns the greatest hash that is kept.
-fn keep_least(values: &mut HashSet<u64>, size: usize) -> u64 {
-    let mut hashes: Vec<u64> = values.iter().map(|&bits| scramble(bits)).collect();
-    let bound = *hashes.select_nth_unstable(size - 1).1;
-    values.retain(|&bits| scramble(bits) <= bound);
-    bound
 }
 
 /// Columns by rows: how many of its column's edges each cell reaches. Unused edges are NaN.

@@ -17,3 +17,4 @@ pub mod row_neighbours;
 pub mod rowwise;
 pub mod search;
 pub mod spanning;
+pub mod summary;

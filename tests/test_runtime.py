@@ -131,7 +131,7 @@ def test_running_out_of_memory_is_an_exception():
             lambda: fastcvi.catbird(100, [50, 50], [10**6, 10**6]),
         ]
         fastcvi.dcvi_score(X[:20_000], y[:20_000])
-        for spare_megabytes in (3, 10, 30, 60, 100, 150):
+        for spare_megabytes in (1, 3, 10, 30, 60, 120):
             for call in calls:
                 limit = memory("VmSize") + (spare_megabytes << 20)
                 resource.setrlimit(resource.RLIMIT_AS, (limit, resource.RLIM_INFINITY))
@@ -163,3 +163,16 @@ def test_ten_thousand_calls_leak_nothing():
         print(memory("VmRSS") - before)
     """
     assert int(run_python(code)[0]) < 300_000
+
+
+@linux_only
+def test_no_index_takes_gigabytes_for_many_clusters_or_copies():
+    code = """
+        X, _ = table(10_000, 3)
+        X[:3000] = 0
+        for name, index in fastcvi.INDICES.items():
+            data = X > 0.5 if index.data == "categorical" else X
+            fastcvi.score_labelings(data, [np.arange(len(X)) % 5000], name)
+        print(memory("VmHWM"))
+    """
+    assert int(run_python(code)[0]) < 300e6

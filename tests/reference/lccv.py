@@ -2,6 +2,8 @@ import numpy as np
 
 from .geometry import natural_neighbours, neighbour_order, rounded, squared_distances
 
+MOST_COPIES = 64
+
 
 def local_cores(squared, order, named):
     """Each row's representative."""
@@ -23,10 +25,16 @@ def local_cores(squared, order, named):
 
 def lccv(X, labels, directed=False):
     """For the rows in the order given, none of them noise."""
+    n_rows, copy_of = len(X), np.unique(X + 0.0, axis=0, return_inverse=True)[1].ravel()
+    stands_for = np.ones(n_rows, int)
+    for copies in (np.flatnonzero(copy_of == row) for row in np.unique(copy_of)):
+        stands_for[copies[:MOST_COPIES][-1]] += len(copies[MOST_COPIES:])
+        stands_for[copies[MOST_COPIES:]] = 0
+    X, labels, stands_for = (values[stands_for > 0] for values in (X, labels, stands_for))
     squared = squared_distances(X)
     order = neighbour_order(squared)
     rounds, named = natural_neighbours(order, stop_when_all_named=True)
-    cores, weights = np.unique(local_cores(squared, order, named), return_counts=True)
+    cores, weights = np.unique(local_cores(squared, order, named).repeat(stands_for), return_counts=True)
 
     is_arc = np.eye(len(X), dtype=bool)
     np.put_along_axis(is_arc, order[:, :rounds], True, axis=1)
@@ -43,4 +51,4 @@ def lccv(X, labels, directed=False):
         if others and np.sum(labels == label) > 1:
             own, other = lengths[labels == label].sum() / (np.sum(labels == label) - 1), min(others)
             total += weight * (other - own) / max(own, other) if own != other else 0
-    return total / len(X)
+    return total / n_rows

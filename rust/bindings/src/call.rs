@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use fastcvi_core::memory::keep_reserve;
 use fastcvi_core::runtime::{self, Interrupt, Overrides, available_cores};
 use fastcvi_core::{Error, Runtime};
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyValueError};
@@ -53,6 +54,7 @@ pub fn run<T: Send>(
     work: impl FnOnce(&Runtime) -> fastcvi_core::Result<T> + Send,
 ) -> PyResult<T> {
     let overrides = OVERRIDES.lock().unwrap_or_else(PoisonError::into_inner).unwrap_or_default();
+    keep_reserve().map_err(to_exception)?;
     let raised = OnceLock::new();
     let should_stop = || {
         if let Some(Err(exception)) = Python::try_attach(|py| py.check_signals()) {

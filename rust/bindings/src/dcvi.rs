@@ -34,8 +34,7 @@ fn density_cores<'py>(
     n_jobs: Jobs,
 ) -> PyResult<PyCores<'py>> {
     let x = x.matrix();
-    let cores =
-        run(py, n_jobs, |rt| Cores::of(&Landscape::of(&Space::for_search(x, cosine, rt)?, rt)?))?;
+    let cores = run(py, n_jobs, |rt| Cores::of(&Landscape::of(&Space::new(x, cosine, rt)?, rt)?))?;
     Ok(to_python(py, cores))
 }
 
@@ -52,7 +51,7 @@ fn dcvi(
     let (x, is_core, representatives) =
         (x.matrix(), is_core.as_slice()?, representatives.as_slice()?);
     run(py, n_jobs, |rt| {
-        score::dcvi(&Space::for_search(x, cosine, rt)?, representatives, is_core, &labels.0, rt)
+        score::dcvi(&Space::new(x, cosine, rt)?, representatives, is_core, &labels.0, rt)
     })
 }
 
@@ -68,9 +67,8 @@ fn mst_dcvi<'py>(
     n_jobs: Jobs,
 ) -> PyResult<PyClustering<'py>> {
     let x = x.matrix();
-    let found = run(py, n_jobs, |rt| {
-        clustering::mst_dcvi(&Space::for_search(x, cosine, rt)?, least_rows, rt)
-    })?;
+    let found =
+        run(py, n_jobs, |rt| clustering::mst_dcvi(&Space::new(x, cosine, rt)?, least_rows, rt))?;
     Ok((
         to_python(py, found.cores),
         numbers(py, &found.labels),
@@ -91,7 +89,7 @@ fn nearest_rows<'py>(
     let x = x.matrix();
     Ok(numbers(
         py,
-        &run(py, n_jobs, |rt| nearest_known_rows(&Space::for_search(x, cosine, rt)?, known, rt))?,
+        &run(py, n_jobs, |rt| nearest_known_rows(&Space::new(x, cosine, rt)?, known, rt))?,
     ))
 }
 

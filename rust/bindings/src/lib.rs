@@ -1,6 +1,5 @@
 //! `fastcvi._core`: converts arguments, releases the GIL, calls the core crate, converts back.
 
-#[cfg(target_os = "linux")]
 mod allocator;
 mod arrays;
 mod bins;

@@ -11,7 +11,7 @@ use crate::partition::{PyPartition, unwrapped};
 #[pyfunction]
 fn csp(py: Python, x: Array, cosine: bool, labels: &PyPartition, n_jobs: Jobs) -> PyResult<f64> {
     let x = x.matrix();
-    run(py, n_jobs, |rt| indices::csp::csp(&Space::for_search(x, cosine, rt)?, &labels.0, rt))
+    run(py, n_jobs, |rt| indices::csp::csp(&Space::new(x, cosine, rt)?, &labels.0, rt))
 }
 
 #[pyfunction]
@@ -30,9 +30,7 @@ fn cdr(
     n_jobs: Jobs,
 ) -> PyResult<f64> {
     let x = x.matrix();
-    run(py, n_jobs, |rt| {
-        indices::cdr::cdr(&Space::for_search(x, cosine, rt)?, &labels.0, averaged, rt)
-    })
+    run(py, n_jobs, |rt| indices::cdr::cdr(&Space::new(x, cosine, rt)?, &labels.0, averaged, rt))
 }
 
 #[pyfunction]
@@ -45,9 +43,7 @@ fn dbcv(
     n_jobs: Jobs,
 ) -> PyResult<f64> {
     let x = x.matrix();
-    run(py, n_jobs, |rt| {
-        indices::dbcv::dbcv(&Space::for_search(x, cosine, rt)?, &labels.0, squared, rt)
-    })
+    run(py, n_jobs, |rt| indices::dbcv::dbcv(&Space::new(x, cosine, rt)?, &labels.0, squared, rt))
 }
 
 #[pyfunction]
@@ -59,7 +55,7 @@ fn lccv(
     n_jobs: Jobs,
 ) -> PyResult<Vec<f64>> {
     let (x, labelings) = (x.matrix(), unwrapped(&labelings));
-    run(py, n_jobs, |rt| indices::lccv::lccv(&Space::for_search(x, cosine, rt)?, &labelings, rt))
+    run(py, n_jobs, |rt| indices::lccv::lccv(&Space::new(x, cosine, rt)?, &labelings, rt))
 }
 
 /// For each labeling: separation, compactness as scaled, and compactness in the caller's unit.
@@ -75,7 +71,7 @@ fn cvnn(
 ) -> PyResult<Vec<[f64; 3]>> {
     let (x, labelings) = (x.matrix(), unwrapped(&labelings));
     run(py, n_jobs, |rt| {
-        let space = Space::for_search(x, cosine, rt)?;
+        let space = Space::new(x, cosine, rt)?;
         let separations = indices::cvnn::separations(&space, &labelings, n_neighbors, rt)?;
         let terms = labelings.iter().zip(separations).map(|(labels, separation)| {
             let compactness = indices::cvnn::compactness(&space, labels, pooled, rt)?;

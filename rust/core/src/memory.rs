@@ -1,26 +1,64 @@
-//! Allocation that fails with an error. A plain `Vec` would abort the process instead.
+//! Running out of memory as an error. A plain `Vec` would abort the process instead.
 //!
-//! A large buffer is followed by plain vectors of a like size, so it succeeds only with room to spare.
+//! Buffers that grow with the input come from the functions here. Small ones and scratch space are
+//! plain vectors, backed by a reserve: when the system refuses one, the allocator gives the reserve
+//! up and tries again, and the call fails at its next check.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytemuck::Zeroable;
 
 use crate::{Error, Result};
 
-/// Buffers below this many bytes need no room to spare.
-const LARGE: usize = 1 << 18;
-/// The room to spare is this many times the buffer, up to [`MOST_SPARE`] bytes.
-const SPARE_FACTOR: usize = 16;
-const MOST_SPARE: usize = 1 << 27;
+/// Address space only, since its pages are never touched.
+const RESERVE_BYTES: usize = 1 << 26;
+
+/// Nobody waits for this lock, because a fork can leave it held for ever.
+static RESERVE: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+static IS_SPENT: AtomicBool = AtomicBool::new(false);
+
+/// Sets the reserve aside, unless it is there already. Every call starts with this.
+pub fn keep_reserve() -> Result<()> {
+    if let Ok(mut reserve) = RESERVE.try_lock()
+        && reserve.capacity() == 0
+    {
+        reserve.try_reserve_exact(RESERVE_BYTES).map_err(|_| no_room_for::<u8>(RESERVE_BYTES))?;
+        IS_SPENT.store(false, Relaxed);
+    }
+    Ok(())
+}
+
+/// For the allocator, once the system has refused `bytes`. True if it is worth trying again.
+pub fn spend_reserve(bytes: usize) -> bool {
+    if bytes >= RESERVE_BYTES {
+        return false;
+    }
+    IS_SPENT.store(true, Relaxed);
+    match RESERVE.try_lock() {
+        Ok(mut reserve) => *reserve = Vec::new(),
+        // Another thread is giving it up at this moment.
+        Err(_) => std::thread::sleep(std::time::Duration::from_millis(10)),
+    }
+    true
+}
+
+/// Fails once memory has run out.
+pub fn check_reserve() -> Result<()> {
+    if IS_SPENT.load(Relaxed) { Err(no_room_for::<u8>(RESERVE_BYTES)) } else { Ok(()) }
+}
 
 /// An empty vector with room for `capacity` items.
 pub fn reserved<T>(capacity: usize) -> Result<Vec<T>> {
-    with_room_to_spare(exactly(capacity)?)
+    let mut items = Vec::new();
+    items.try_reserve_exact(capacity).map_err(|_| no_room_for::<T>(capacity))?;
+    check_reserve().map(|()| items)
 }
 
-/// Fails unless `count` more items of `T` fit. Call it ahead of a stage that allocates piecemeal.
-pub fn ensure_room<T>(count: usize) -> Result<()> {
-    // Without `black_box` the optimiser removes the unused allocation, and the check with it.
-    exactly::<T>(count).map(|room| drop(std::hint::black_box(room)))
+/// Makes room for `more` items in a vector whose final length is unknown.
+pub fn grow<T>(items: &mut Vec<T>, more: usize) -> Result<()> {
+    items.try_reserve(more).map_err(|_| no_room_for::<T>(items.len().saturating_add(more)))?;
+    check_reserve()
 }
 
 pub fn filled<T: Clone>(len: usize, value: T) -> Result<Vec<T>> {
@@ -39,24 +77,10 @@ pub fn collected<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
 /// Zeros, whose pages stay untouched until the thread that fills them gets there.
 pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     let zeros = bytemuck::allocation::try_zeroed_vec(len).map_err(|()| no_room_for::<T>(len))?;
-    with_room_to_spare(zeros)
+    check_reserve().map(|()| zeros)
 }
 
-fn exactly<T>(capacity: usize) -> Result<Vec<T>> {
-    let mut items = Vec::new();
-    items.try_reserve_exact(capacity).map_err(|_| no_room_for::<T>(capacity))?;
-    Ok(items)
-}
-
-fn with_room_to_spare<T>(items: Vec<T>) -> Result<Vec<T>> {
-    let bytes = items.capacity().saturating_mul(size_of::<T>());
-    if bytes >= LARGE {
-        ensure_room::<u8>(bytes.saturating_mul(SPARE_FACTOR).min(MOST_SPARE))?;
-    }
-    Ok(items)
-}
-
-fn no_room_for<T>(count: usize) -> Error {
+pub fn no_room_for<T>(count: usize) -> Error {
     Error::OutOfMemory { bytes: count.saturating_mul(size_of::<T>()) }
 }
 

@@ -11,7 +11,7 @@ use crate::{Result, Runtime};
 pub fn csp(space: &Space, labels: &Partition, rt: &Runtime) -> Result<f64> {
     let clusters = map_clusters(&labels.members()?, 100 * space.dims(), rt, |rows, rt| {
         let points = without_copies(&space.points(rows, rt)?, rt)?;
-        let total: f64 = tree_lengths(points.clone(), rt)?.into_iter().map(f64::sqrt).sum();
+        let total: f64 = tree_lengths(points.copy()?, rt)?.into_iter().map(f64::sqrt).sum();
         Ok((total, points))
     })?;
     let (totals, points): (Vec<f64>, _) = clusters.into_iter().unzip();

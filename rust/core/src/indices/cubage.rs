@@ -5,7 +5,7 @@
 //! H(all) - w H(C) - (1 - w) H(all but C). If E is 0 the index is infinite, or 0 if AGE is 0 too.
 
 use crate::input::Matrix;
-use crate::memory::{ensure_room, zeroed};
+use crate::memory::zeroed;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
@@ -18,7 +18,6 @@ pub fn cubage(
     widths: &[usize],
     rt: &Runtime,
 ) -> Result<f64> {
-    ensure_room::<[f64; 4]>(present.columns() + widths.len())?;
     let rows: f64 = sizes.iter().sum();
     let cells = sizes.len() * present.columns();
     let entropy = Entropy::new(widths, (rows as usize + 1).min(cells).min(1 << 16));

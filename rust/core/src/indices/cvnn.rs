@@ -17,7 +17,7 @@ pub fn separations(
     k: usize,
     rt: &Runtime,
 ) -> Result<Vec<f64>> {
-    RowNeighbours::score_each(space, partitions, rt, |rows, partitions| {
+    RowNeighbours::score_each(space, partitions, usize::MAX, rt, |rows, partitions| {
         let neighbours = rows.search(k, rt)?;
         let rt = rt.for_work(partitions.len() * rows.rows.len() * k);
         rt.map(partitions.iter(), |labels| Ok(separation(&rows.rows, &neighbours, labels)))

@@ -8,7 +8,7 @@
 use ndarray::ArrayView1;
 
 use crate::input::{Cell, Matrix};
-use crate::memory::{ensure_room, filled};
+use crate::memory::filled;
 use crate::runtime::blocks;
 use crate::{Result, Runtime, with_view};
 
@@ -43,7 +43,6 @@ impl<'a, 'b> Supports<'a, 'b> {
         rt: &Runtime,
     ) -> Result<Self> {
         let features = counts.columns();
-        ensure_room::<[f64; 8]>(features * rt.threads().min(sizes.len()))?;
         let mut supports = Self { counts, sizes, floors: filled(features, min_support)? };
         let Some(threshold) = particular_threshold else { return Ok(supports) };
         let widen = |spread: &mut Spread, more: Spread| {
@@ -127,7 +126,6 @@ fn push_non_zeros<T: Cell>(row: ArrayView1<T>, out: &mut Vec<Descriptor>) {
 
 /// S, L, E and D of each cluster.
 pub fn indicators(supports: &Supports, rt: &Runtime) -> Result<Vec<[f64; 4]>> {
-    ensure_room::<[f64; 16]>(supports.sizes.len())?;
     let holders = supports.fold(0u32, |_| 1, |holders, more| *holders += more, rt)?;
     let measure = |(done, buckets): &mut (Vec<_>, Vec<_>), cluster, descriptors: &[Descriptor]| {
         if descriptors.is_empty() {

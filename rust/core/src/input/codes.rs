@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use ndarray::{ArrayView2, Axis};
 
 use super::{Cell, Matrix};
-use crate::memory::{ensure_room, reserved, zeroed};
+use crate::memory::{grow, no_room_for, reserved, zeroed};
 use crate::{Result, Runtime, with_view};
 
 const BLOCK_CELLS: usize = 1 << 18;
@@ -24,7 +24,10 @@ pub fn factorize<K: Hash + Eq>(
     for (place, key) in keys.enumerate() {
         if place % BLOCK_CELLS == BLOCK_CELLS - 1 {
             rt.check()?;
-            ensure_room::<[K; 8]>(known.len() + BLOCK_CELLS)?;
+        }
+        if firsts.len() >= BLOCK_CELLS && place % BLOCK_CELLS == 0 {
+            grow(&mut firsts, BLOCK_CELLS)?;
+            known.try_reserve(BLOCK_CELLS).map_err(|_| no_room_for::<K>(2 * known.len()))?;
         }
         codes.push(*known.entry(key).or_insert_with(|| {
             firsts.push(place);

@@ -4,14 +4,11 @@ use fearless_simd::dispatch;
 
 use super::Cell;
 use super::codes::factorize;
-use crate::memory::{ensure_room, reserved, zeroed};
+use crate::memory::{collected, reserved, zeroed};
 use crate::{Error, Result, Runtime};
 
 /// The code of a row that is in no cluster.
 pub const NOISE: u32 = u32::MAX;
-
-/// The most that the small tables of a renumbering take for each label.
-const BYTES_PER_LABEL: usize = 96;
 
 pub struct Partition {
     codes: Vec<u32>,
@@ -52,23 +49,22 @@ impl Partition {
         let (low, high) = dispatch!(rt.level(), _ => extremes(labels));
         let (codes, names): (_, Vec<i64>) = if high.abs_diff(low) < labels.len().max(256) as u64 {
             let mut codes = reserved(labels.len())?;
-            ensure_room::<[u8; BYTES_PER_LABEL]>(high.abs_diff(low) as usize)?;
             dispatch!(rt.level(), _ => subtract(labels, low, &mut codes));
-            (codes, (low..=high).collect())
+            (codes, collected((0..high.abs_diff(low) as usize + 1).map(|step| low + step as i64))?)
         } else {
             let (mut codes, firsts) = factorize(labels.iter().map(|label| label.to_i64()), rt)?;
-            ensure_room::<[u8; BYTES_PER_LABEL]>(firsts.len())?;
-            let mut names: Vec<_> =
-                firsts.iter().map(|&row| labels[row].to_i64()).zip(0..).collect();
+            let mut names = collected(
+                firsts.iter().enumerate().map(|(code, &row)| (labels[row].to_i64(), code)),
+            )?;
             names.sort_unstable();
-            let mut ranks = vec![0; names.len()];
+            let mut ranks = zeroed(names.len())?;
             names.iter().zip(0..).for_each(|(&(_, code), rank)| ranks[code] = rank);
             codes.iter_mut().for_each(|code| *code = ranks[*code as usize]);
-            (codes, names.into_iter().map(|(name, _)| name).collect())
+            (codes, collected(names.iter().map(|&(name, _)| name))?)
         };
         let mut partition = Self::from_codes(codes, names.len());
         let kept = partition.retain(|slot, size| size > 0 && Some(names[slot]) != noise);
-        Ok((partition, kept.into_iter().map(|slot| names[slot]).collect()))
+        Ok((partition, collected(kept.iter().map(|&slot| names[slot]))?))
     }
 
     /// Turns into noise the clusters for which `keep(cluster, size)` is false and renumbers the
@@ -105,11 +101,11 @@ impl Partition {
     }
 
     pub fn members(&self) -> Result<Members> {
-        let mut starts = vec![0; self.clusters() + 1];
+        let mut starts = zeroed::<usize>(self.clusters() + 1)?;
         for (cluster, size) in self.sizes.iter().enumerate() {
             starts[cluster + 1] = starts[cluster] + size;
         }
-        let mut next = starts.clone();
+        let mut next = collected(starts.iter().copied())?;
         let mut rows = zeroed(self.clustered_rows())?;
         for (&code, row) in self.codes.iter().zip(0..).filter(|&(&code, _)| code != NOISE) {
             rows[next[code as usize]] = row;

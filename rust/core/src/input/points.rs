@@ -121,6 +121,10 @@ impl Points {
         })
     }
 
+    pub fn copy(&self) -> Result<Self> {
+        Ok(Self::new(collected(self.cells.iter().copied())?, self.dims))
+    }
+
     /// The given rows, in that order.
     pub fn select(&self, rows: &[u32], rt: &Runtime) -> Result<Self> {
         Self::from_blocks(rows, self.dims, rt, |rows, out| {

@@ -4,11 +4,8 @@ use std::ops::Range;
 
 use super::points::largest_magnitude;
 use super::{Cell, Matrix, Points, Scale, bit_rows};
-use crate::memory::{collected, ensure_room};
+use crate::memory::collected;
 use crate::{Error, Result, Runtime, with_view};
-
-/// What a search and a spanning tree keep for each row besides copies of its coordinates.
-pub const SEARCH_BYTES_PER_ROW: usize = 128;
 
 #[derive(Clone, Copy)]
 pub struct Space<'a> {
@@ -24,14 +21,6 @@ impl<'a> Space<'a> {
             return Err(Error::Invalid(format!("at most {} rows fit in one call", u32::MAX - 1)));
         }
         Ok(Self { scale: Scale::of(&matrix, rt)?, matrix, cosine })
-    }
-
-    /// [`Self::new`] for an index that builds trees. It allocates piecemeal, so the memory for all
-    /// of it, neighbour lists apart, is asked for here.
-    pub fn for_search(matrix: Matrix<'a>, cosine: bool, rt: &Runtime) -> Result<Self> {
-        let bytes_per_row = 4 * matrix.columns() * size_of::<f64>() + SEARCH_BYTES_PER_ROW;
-        ensure_room::<u8>(matrix.rows().saturating_mul(bytes_per_row))?;
-        Self::new(matrix, cosine, rt)
     }
 
     /// Two sets of rows on one scale, for distances between them.

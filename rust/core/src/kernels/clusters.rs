@@ -6,7 +6,7 @@ use super::distinct::Distinct;
 use super::search::{Tree, group_gaps};
 use crate::input::Points;
 use crate::input::partition::Members;
-use crate::memory::{ensure_room, reserved};
+use crate::memory::reserved;
 use crate::{Result, Runtime};
 
 /// `task(rows, runtime)` for each cluster, in order. Large clusters start first, on more threads.
@@ -47,7 +47,6 @@ pub fn squared_gaps(
         groups.resize(groups.len() + points.len(), cluster);
     }
     let tree = Tree::new(Points::new(cells, dims), rt)?;
-    ensure_room::<[f64; 2]>(len)?;
     let floors = floors.map(|floors| tree.arrange(floors));
     group_gaps(&tree, &tree.arrange(&groups), count, floors.as_deref(), rt)
 }

@@ -15,14 +15,19 @@ pub struct RowNeighbours {
     pub positions: Vec<u32>,
     /// Each node's row of X.
     pub rows: Vec<u32>,
+    /// For each position, how many of its copies are not among the nodes.
+    pub surplus: Vec<u32>,
 }
 
 impl RowNeighbours {
     /// Calls `score` on the neighbours of the rows that are not noise, once for each set of
     /// `partitions` that agree on their noise, and returns its results in their order.
+    ///
+    /// Only the first `most_copies` copies of a row become nodes.
     pub fn score_each<T>(
         space: &Space,
         partitions: &[&Partition],
+        most_copies: usize,
         rt: &Runtime,
         score: impl Fn(&Self, &[&Partition]) -> Result<Vec<T>>,
     ) -> Result<Vec<T>> {
@@ -37,21 +42,28 @@ impl RowNeighbours {
                 waiting.extract_if(.., |(_, other)| clustered(other).eq(clustered(first))).unzip();
             let mut rows = reserved(first.clustered_rows())?;
             rows.extend((0..).zip(clustered(first)).filter(|&(_, kept)| kept).map(|(row, _)| row));
-            results.extend(places.into_iter().zip(score(&Self::new(space, &rows, rt)?, &alike)?));
+            results.extend(
+                places.into_iter().zip(score(&Self::new(space, &rows, most_copies, rt)?, &alike)?),
+            );
         }
         results.sort_by_key(|&(place, _)| place);
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 
-    fn new(space: &Space, kept: &[u32], rt: &Runtime) -> Result<Self> {
+    fn new(space: &Space, kept: &[u32], most_copies: usize, rt: &Runtime) -> Result<Self> {
         let (distinct, tree) = Distinct::with_tree(space.points(kept, rt)?, rt)?;
-        let (mut starts, mut positions, mut rows) = (vec![0], Vec::new(), Vec::new());
+        let (mut positions, mut rows) = (reserved(kept.len())?, reserved(kept.len())?);
+        let (mut starts, mut surplus) =
+            (reserved(distinct.count() + 1)?, reserved(distinct.count())?);
+        starts.push(0);
         for (&id, position) in tree.ids().iter().zip(0..) {
-            rows.extend(distinct.copies(id as usize).iter().map(|&copy| kept[copy as usize]));
+            let copies = distinct.copies(id as usize);
+            surplus.push(copies.len().saturating_sub(most_copies) as u32);
+            rows.extend(copies.iter().take(most_copies).map(|&copy| kept[copy as usize]));
             positions.resize(rows.len(), position);
             starts.push(rows.len() as u32);
         }
-        Ok(Self { tree, starts, positions, rows })
+        Ok(Self { tree, starts, positions, rows, surplus })
     }
 
     /// The nodes at `position`, lowest row first.

@@ -81,8 +81,10 @@ impl<'a> Runtime<'a> {
         Self { threads: (self.threads * part).div_ceil(whole.max(1)).max(1), ..*self }
     }
 
-    /// Fails once the call is interrupted. Tasks longer than a tenth of a second must call it.
+    /// Fails once the call is interrupted or out of memory. Tasks longer than a tenth of a second
+    /// must call it.
     pub fn check(&self) -> Result<()> {
+        crate::memory::check_reserve()?;
         self.interrupt.check()
     }
 

@@ -13,11 +13,13 @@ use crate::input::{Partition, Points, Space};
 use crate::kernels::clusters::{map_clusters, squared_gaps};
 use crate::kernels::distinct::Distinct;
 use crate::kernels::spanning::prim;
+use crate::memory::collected;
 use crate::{Result, Runtime};
 
 /// The dissimilarity is the `squared` Euclidean distance, or else the plain one.
 pub fn dbcv(space: &Space, labels: &Partition, squared: bool, rt: &Runtime) -> Result<f64> {
-    let mut labels = Partition::from_codes(labels.codes().to_vec(), labels.clusters());
+    let mut labels =
+        Partition::from_codes(collected(labels.codes().iter().copied())?, labels.clusters());
     labels.retain(|_, size| size > 1);
     if labels.clusters() < 2 {
         return Ok(0.0);

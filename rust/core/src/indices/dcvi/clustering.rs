@@ -7,7 +7,7 @@ use super::published::best_cut;
 use crate::input::{NOISE, Space};
 use crate::kernels::search::Tree;
 use crate::kernels::spanning::boruvka;
-use crate::memory::{ensure_room, filled};
+use crate::memory::filled;
 use crate::{Result, Runtime};
 
 pub struct Clustering {
@@ -34,7 +34,6 @@ pub fn mst_dcvi(space: &Space, least_rows: Option<usize>, rt: &Runtime) -> Resul
     let cut = best_cut(&mut edges);
     edges.iter_mut().for_each(|edge| edge.ends = edge.ends.map(|end| cores[end as usize]));
 
-    ensure_room::<[u32; 8]>(space.rows())?;
     let of_point = if is_published {
         labels_of_representatives(&landscape, &cores, &cut.labels)?
     } else {

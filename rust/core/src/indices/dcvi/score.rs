@@ -38,7 +38,7 @@ pub fn dcvi(
     }
     let clusters = map_clusters(&cores.members()?, 100 * space.dims(), rt, |rows, rt| {
         let points = space.points(rows, rt)?;
-        Ok((longest_edge(points.clone(), rt)?.sqrt(), points))
+        Ok((longest_edge(points.copy()?, rt)?.sqrt(), points))
     })?;
     let (compactness, points): (Vec<f64>, _) = clusters.into_iter().unzip();
     let separation: Vec<f64> = squared_gaps(points, None, rt)?.into_iter().map(f64::sqrt).collect();

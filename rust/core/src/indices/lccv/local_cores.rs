@@ -53,6 +53,10 @@ impl LocalCores {
         }
         let mut weights = zeroed::<u32>(len)?;
         representatives.iter().for_each(|&core| weights[core as usize] += 1);
+        for (&surplus, position) in rows.surplus.iter().zip(0..) {
+            let last = rows.nodes_at(position).end - 1;
+            weights[representatives[last as usize] as usize] += surplus;
+        }
         let (nodes, weights) = (0..).zip(weights).filter(|&(_, weight)| weight > 0).unzip();
         Ok(Self { nodes, weights })
     }

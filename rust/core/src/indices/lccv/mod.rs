@@ -16,9 +16,13 @@ use crate::kernels::rowwise::squared_length;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
+/// Each round of the natural neighbours names one more copy of a row, so m copies would give every
+/// row m neighbours. Copies beyond these only add to the weight of the last one's core.
+const MOST_COPIES: usize = 64;
+
 /// The index of each partition. Those with the same noise share their cores and paths.
 pub fn lccv(space: &Space, partitions: &[&Partition], rt: &Runtime) -> Result<Vec<f64>> {
-    RowNeighbours::score_each(space, partitions, rt, |rows, partitions| {
+    RowNeighbours::score_each(space, partitions, MOST_COPIES, rt, |rows, partitions| {
         let len = rows.rows.len();
         let search = |k| rows.search(k, rt);
         let natural =
@@ -70,8 +74,8 @@ pub fn lccv(space: &Space, partitions: &[&Partition], rt: &Runtime) -> Result<Ve
         outlooks.sort_by_key(|&(core, ..)| core);
         let mut scores = vec![0.0; labelings.len()];
         for (core, labeling, outlook) in outlooks {
-            scores[labeling] +=
-                f64::from(cores.weights[core]) * outlook.silhouette(longest) / len as f64;
+            scores[labeling] += f64::from(cores.weights[core]) * outlook.silhouette(longest)
+                / partitions[0].clustered_rows() as f64;
         }
         Ok(scores)
     })

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::input::{NOISE, Partition};
-use crate::memory::{ensure_room, reserved};
+use crate::memory::{collected, reserved};
 
 /// A *position* is a place in `rows`.
 pub struct Plan {
@@ -46,9 +46,8 @@ impl Plan {
     fn add(&mut self, labels: &Partition) -> Result<()> {
         let mut codes = reserved(self.rows.len())?;
         codes.extend(self.rows.iter().map(|&row| labels.codes()[row as usize]));
-        ensure_room::<[Cluster; 2]>(labels.clusters())?;
         let unplaced = |&size| Cluster { size: size as f64, slot: 0, end: 0 };
-        let mut clusters: Vec<_> = labels.sizes().iter().map(unplaced).collect();
+        let mut clusters = collected(labels.sizes().iter().map(unplaced))?;
         let (mut seen, mut free) = (vec![0; clusters.len()], Vec::new());
         for (position, &code) in codes.iter().enumerate().filter(|&(_, &code)| code != NOISE) {
             let (cluster, seen) = (&mut clusters[code as usize], &mut seen[code as usize]);

@@ -16,7 +16,7 @@ use crate::input::stream::{Storage, Stream, Units};
 use crate::input::{Matrix, NOISE, Partition, Points, Scale, SparsePoints, bit_rows};
 use crate::kernels::pairs::{Distances, Metric, PointSet, TileSums};
 use crate::kernels::search::resolved;
-use crate::memory::{ensure_room, filled};
+use crate::memory::filled;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
@@ -83,17 +83,18 @@ struct Tally {
 
 fn sweep(distances: &Distances, plan: &Plan, rt: &Runtime) -> Result<Vec<Tally>> {
     let (len, labelings) = (plan.rows.len(), plan.labelings.len());
-    ensure_room::<f64>(len * (plan.slots + 2 * labelings + 2))?;
     let sides = || blocks(len, distances.block());
     let groups: Vec<_> = sides().map(|positions| plan.groups(positions)).collect();
-    let blank = |positions: Range<usize>| Tally {
-        blocks_taken: 0,
-        open_sums: vec![0.0; plan.slots * positions.len()],
-        own_sums: vec![0.0; labelings * positions.len()],
-        nearest: vec![f64::INFINITY; labelings * positions.len()],
-        positions,
+    let blank = |positions: Range<usize>| {
+        Ok(Mutex::new(Tally {
+            blocks_taken: 0,
+            open_sums: filled(plan.slots * positions.len(), 0.0)?,
+            own_sums: vec![0.0; labelings * positions.len()],
+            nearest: vec![f64::INFINITY; labelings * positions.len()],
+            positions,
+        }))
     };
-    let tallies: Vec<_> = sides().map(blank).map(Mutex::new).collect();
+    let tallies = sides().map(blank).collect::<Result<Vec<_>>>()?;
 
     // Along anti-diagonals, where the tiles share no block and so seldom wait for each other.
     let count = tallies.len();

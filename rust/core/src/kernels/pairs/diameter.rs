@@ -11,7 +11,6 @@ use fearless_simd::{dispatch, f64x8};
 use super::{Distances, Lanes, Scratch};
 use crate::input::Points;
 use crate::kernels::rowwise::squared_length;
-use crate::memory::ensure_room;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
@@ -37,7 +36,6 @@ impl Longest {
     }
 
     fn raise_to_diameter(&self, points: &Points, rt: &Runtime) -> Result<()> {
-        ensure_room::<[f64; 5]>(points.len())?;
         let (radii, outermost) = outermost_first(points);
         let distances = Distances::euclidean(points.select(&outermost, rt)?);
         let (block, level) = (distances.block(), rt.level());

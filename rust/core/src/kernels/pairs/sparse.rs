@@ -12,7 +12,7 @@ use super::measures::{Sums, cancelled, square_roots};
 use super::{LANES, Lanes, Metric, Tile, strips};
 use crate::Result;
 use crate::input::SparsePoints;
-use crate::memory::{ensure_room, zeroed};
+use crate::memory::zeroed;
 
 /// The points of one strip, dense in the columns that any of them stores.
 #[derive(Default)]
@@ -69,8 +69,6 @@ pub(super) fn measure(tile: Tile, points: &SparsePoints, metric: Metric) -> Resu
     }
     let length = |row| total(metric, points.row(row).1.iter().copied());
     let row_lengths: Vec<f64> = rows.clone().map(length).collect();
-    let stored: usize = others.clone().map(|row| points.row(row).0.len()).sum();
-    ensure_room::<Lanes>(stored.min(points.dims()))?;
     for lanes in strips(&others) {
         rt.check()?;
         let point = |lane: usize| (lanes.start + lane).min(lanes.end - 1);

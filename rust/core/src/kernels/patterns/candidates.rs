@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::{Itemsets, cluster_bit};
 use crate::input::Matrix;
-use crate::memory::{ensure_room, zeroed};
+use crate::memory::{grow, zeroed};
 use crate::{Result, Runtime};
 
 /// For each column of `counts`, the mask of the clusters in which it is frequent.
@@ -68,7 +68,8 @@ pub fn next_candidates(
             family.iter().for_each(|&(item, _)| mask_of[item as usize] = 0);
         }
         if items.capacity() < items.len() + endings.len() * (stem + 2) {
-            ensure_room::<[u32; 6]>(items.len() + endings.len() * (stem + 2))?;
+            grow(&mut items, endings.len() * (stem + 2))?;
+            grow(&mut masks, endings.len())?;
         }
         for &(item, mask) in endings.iter().filter(|&&(_, mask)| mask != 0) {
             parent.iter().for_each(|&earlier| items.push(earlier));

@@ -2,14 +2,14 @@
 
 use super::{DisjointSets, Edge};
 use crate::kernels::search::{Bounds, Link, Tree, find_outsiders};
-use crate::memory::{filled, reserved};
+use crate::memory::{collected, filled, reserved};
 use crate::{Result, Runtime};
 
 /// The one minimum spanning tree that results when equal edges are ordered by the lower and then
 /// the higher id of their ends. Ends and `floors` go by position in `tree`.
 pub fn boruvka(tree: &Tree, floors: Option<&[f64]>, rt: &Runtime) -> Result<Vec<Edge>> {
     let mut edges = reserved(tree.ids().len())?;
-    let mut forest = Forest::new(tree, floors, (0..tree.ids().len() as u32).collect())?;
+    let mut forest = Forest::new(tree, floors, collected(0..tree.ids().len() as u32)?)?;
     while forest.count() > 1 {
         let mut sets = DisjointSets::new(forest.count());
         let shortest = forest.shortest_edges(f64::NEG_INFINITY, rt)?;
@@ -52,7 +52,7 @@ impl<'a> Forest<'a> {
             let [a, b] = edge.ends.map(|end| self.tree.ids()[end as usize]);
             (a.min(b), a.max(b))
         };
-        let mut shortest = vec![Edge { squared: f64::INFINITY, ends: [0; 2] }; self.count];
+        let mut shortest = filled(self.count, Edge { squared: f64::INFINITY, ends: [0; 2] })?;
         for ((from, &Link { squared, to }), &component) in
             (0..).zip(&self.links).zip(&self.components)
         {

@@ -6,7 +6,7 @@ use super::DisjointSets;
 use super::boruvka::Forest;
 use crate::kernels::distance::squared_distance;
 use crate::kernels::search::{Link, Tree, find_outsiders};
-use crate::memory::reserved;
+use crate::memory::{collected, reserved};
 use crate::{Result, Runtime};
 
 /// One point in this many is tried for the first known edge.
@@ -43,12 +43,12 @@ fn longest_of_lonely_points(tree: &Tree, steps: &[f64], rt: &Runtime) -> Result<
     let step = |place: usize| steps.get(place).copied().unwrap_or(f64::INFINITY);
     let loneliness = |position: usize| step(position.wrapping_sub(1)).min(step(position));
     let mut ranked: Vec<u64> =
-        (0..=steps.len()).map(|position| !loneliness(position).to_bits()).collect();
+        collected((0..steps.len() + 1).map(|position| !loneliness(position).to_bits()))?;
     let least = f64::from_bits(!*ranked.select_nth_unstable(steps.len() / SAMPLING).1);
     let link = |position| {
         if loneliness(position) >= least { Link::UNSEARCHED } else { Link { squared: 0.0, to: 0 } }
     };
-    let mut links: Vec<Link> = (0..=steps.len()).map(link).collect();
+    let mut links: Vec<Link> = collected((0..steps.len() + 1).map(link))?;
     find_outsiders(tree, tree.ids(), None, None, &mut links, rt)?;
     Ok(links.iter().fold(0.0, |longest, link| longest.max(link.squared)))
 }

@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use super::relief::Relief;
 use crate::input::Partition;
-use crate::memory::{ensure_room, reserved};
+use crate::memory::reserved;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
@@ -62,7 +62,6 @@ pub fn survey(
     rt: &Runtime,
 ) -> Result<(Vec<Region>, Vec<Border>)> {
     let members = pieces.members()?;
-    ensure_room::<[Border; 2]>(relief.spots.len())?;
     let rt = rt.for_work(relief.spots.len() * relief.links * 8);
     let parts = rt.map(blocks(pieces.clusters(), TASK_PIECES), |block| {
         let mut borders = Vec::new();

@@ -7,7 +7,7 @@ use super::borders::{Border, Region};
 use super::evidence::{Cluster, Judge};
 use crate::kernels::search::rounded;
 use crate::kernels::spanning::DisjointSets;
-use crate::memory::{ensure_room, filled};
+use crate::memory::filled;
 use crate::{Result, Runtime};
 
 const NONE: u32 = u32::MAX;
@@ -62,7 +62,6 @@ struct Map {
 impl Map {
     fn new(regions: Vec<Region>, borders: Vec<Border>, judge: Judge) -> Result<Self> {
         let len = regions.len();
-        ensure_room::<[u32; 6]>(borders.len() + 8 * len)?;
         let mut outlines = filled(len, Vec::new())?;
         for (border, number) in borders.iter().zip(0..) {
             border.sides.iter().for_each(|&side| outlines[side as usize].push(number));

@@ -4,7 +4,7 @@ use super::relief::{Relief, Spot};
 use crate::input::{NOISE, Partition};
 use crate::kernels::search::rounded;
 use crate::kernels::spanning::{DisjointSets, Edge};
-use crate::memory::{ensure_room, filled};
+use crate::memory::filled;
 use crate::{Result, Runtime};
 
 /// Edges are laid from the highest down. Gaps are cut, and so is an edge that joins two branches
@@ -16,7 +16,6 @@ pub fn cut(
     rt: &Runtime,
 ) -> Result<Partition> {
     let len = relief.spots.len();
-    ensure_room::<[u64; 7]>(len)?;
     let (mut pieces, mut branches) = (DisjointSets::new(len), DisjointSets::new(len));
     let mut sizes = filled(len, 0u32)?;
     for (&core, point) in relief.landscape.representatives.iter().zip(0..) {

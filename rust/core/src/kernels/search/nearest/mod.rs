@@ -14,10 +14,9 @@ use super::sieve::Sieve;
 use super::tree::{ID_BITS, WIDE_LEAF};
 use super::walk::Walker;
 use super::{Tree, resolved};
-use crate::input::space::SEARCH_BYTES_PER_ROW;
 use crate::kernels::distance::squared_distance;
 use crate::kernels::rowwise::squared_length;
-use crate::memory::{ensure_room, filled, zeroed};
+use crate::memory::{filled, zeroed};
 use crate::{Result, Runtime};
 
 const ID_MASK: u64 = (1 << ID_BITS) - 1;
@@ -59,7 +58,6 @@ impl Neighbours {
     /// Points and neighbours are positions in `tree`, which must hold more than `k` distinct points.
     pub fn search(tree: &Tree, k: usize, rt: &Runtime) -> Result<Self> {
         let mut lists = zeroed(tree.ids.len().saturating_mul(k))?;
-        ensure_room::<[u8; SEARCH_BYTES_PER_ROW]>(tree.ids.len())?;
         if k > 0 {
             let search = Search::new(tree, k, rt)?;
             let tasks = (0..).step_by(search.task_size).zip(lists.chunks_mut(search.task_size * k));

@@ -94,7 +94,7 @@ def test_noise_label_matches_by_value():
     ("labels", "message"),
     [
         ([0, 1], "3 rows but there are 2 labels"),
-        (np.eye(3), "must be 1-D"),
+        (np.eye(3), "must be 1D"),
         (None, "got NoneType"),
         ([0, 0, 0], "at least 2 clusters"),
         ([0, 0, -1], "noise_label=None"),

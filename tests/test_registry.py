@@ -169,7 +169,7 @@ def with_cell(X, value):
         (lambda X, y: (X[:0], y[:0]), "no rows"),
         (lambda X, y: (X[:, :0], y), "no columns"),
         (lambda X, y: (X[:, 0], y), "2-D"),
-        (lambda X, y: (X, np.c_[y, y]), "1-D"),
+        (lambda X, y: (X, np.c_[y, y]), "1D"),
         (lambda X, y: (X, np.where(y == 2, np.nan, y)), "missing value at row 70"),
         (lambda X, y: (X, y * 0 - 1), "noise_label=None"),
         (lambda X, y: (with_cell(X, np.inf), y), "inf.* column 1|column 1.* inf"),

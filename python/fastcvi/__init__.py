@@ -5,6 +5,23 @@ from typing import TYPE_CHECKING
 
 from ._core import __version__
 from ._generators import canard, catbird, get_rate
+from ._indices.agreement.contingency import contingency_matrix
+from ._indices.agreement.information import (
+    adjusted_mutual_info_score,
+    completeness_score,
+    expected_mutual_information,
+    homogeneity_completeness_v_measure,
+    homogeneity_score,
+    mutual_info_score,
+    normalized_mutual_info_score,
+    v_measure_score,
+)
+from ._indices.agreement.pairs import (
+    adjusted_rand_score,
+    fowlkes_mallows_score,
+    pair_confusion_matrix,
+    rand_score,
+)
 from ._indices.calinski_harabasz import calinski_harabasz_score
 from ._indices.cdr import cdr_score
 from ._indices.consensus import consensus_score
@@ -59,12 +76,16 @@ __all__ = [
     "Index",
     "Selection",
     "__version__",
+    "adjusted_mutual_info_score",
+    "adjusted_rand_score",
     "calinski_harabasz_score",
     "canard",
     "catbird",
     "cdr_score",
     "compare",
+    "completeness_score",
     "consensus_score",
+    "contingency_matrix",
     "csp_score",
     "cubage_score",
     "cvnn_scores",
@@ -75,14 +96,23 @@ __all__ = [
     "density_cores",
     "describe",
     "dunn_score",
+    "expected_mutual_information",
+    "fowlkes_mallows_score",
     "frequent_itemsets",
     "get_rate",
+    "homogeneity_completeness_v_measure",
+    "homogeneity_score",
     "lccv_score",
     "make_scorer",
+    "mutual_info_score",
+    "normalized_mutual_info_score",
+    "pair_confusion_matrix",
+    "rand_score",
     "score_labelings",
     "select_k",
     "silhouette_samples",
     "silhouette_score",
     "sledge_score",
     "sledge_score_clusters",
+    "v_measure_score",
 ]

@@ -5,6 +5,28 @@ from numpy.typing import NDArray
 
 __version__: str
 
+# agreement.rs
+@final
+class Contingency:
+    def __new__(
+        cls,
+        left: NDArray[np.int64],
+        right: NDArray[np.int64],
+        rows: NDArray[np.int64],
+        shape: tuple[int, int],
+    ) -> Contingency: ...
+    def cells(self) -> list[NDArray[np.int64]]: ...
+    def pair_counts(self) -> list[int]: ...
+    def adjusted_rand(self) -> float: ...
+    def information(self) -> list[float]: ...
+    def expected_information(self, n_jobs: int | None) -> float: ...
+
+def contingency(left: Partition, right: Partition, n_jobs: int | None) -> Contingency: ...
+def contingency_of_numbers(
+    left: NDArray[Any], right: NDArray[Any], n_jobs: int | None
+) -> Contingency | None: ...
+def adjusted_rand_table(labelings: list[Partition], n_jobs: int | None) -> NDArray[np.float64]: ...
+
 # bins.rs
 BINS: int
 
@@ -113,7 +135,6 @@ def cubage(
     widths: NDArray[np.uintp],
     n_jobs: int | None,
 ) -> float: ...
-def adjusted_rand_table(labelings: list[Partition], n_jobs: int | None) -> NDArray[np.float64]: ...
 
 # patterns.rs
 @final

@@ -34,7 +34,9 @@ def lccv(X, labels, directed=False):
     squared = squared_distances(X)
     order = neighbour_order(squared)
     rounds, named = natural_neighbours(order, stop_when_all_named=True)
-    cores, weights = np.unique(local_cores(squared, order, named).repeat(stands_for), return_counts=True)
+    cores, weights = np.unique(
+        local_cores(squared, order, named).repeat(stands_for), return_counts=True
+    )
 
     is_arc = np.eye(len(X), dtype=bool)
     np.put_along_axis(is_arc, order[:, :rounds], True, axis=1)

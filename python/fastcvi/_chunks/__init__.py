@@ -38,14 +38,20 @@ def read_source(
 
 
 def map_reduce(
-    X: Any, labels: Any, partial: Callable[[Any, Any], T], merge: Callable[[T, T], T]
+    X: Any,
+    labels: Any,
+    partial: Callable[[Any, Any], T],
+    merge: Callable[[T, T], T],
+    *,
+    is_table: bool = True,
 ) -> T:
     """Merges `partial(rows, their raw labels)` over the chunks of X that have any rows.
 
-    `labels` may be chunked in any way, be in memory, or be None.
+    `labels` may be chunked in any way, be in memory, or be None. Unless X `is_table`, it is one
+    more labeling.
     """
     if not is_dask(X):
         return partial(X, labels)
     from .chunks import Chunks
 
-    return Chunks(X, labels).reduce(partial, merge)
+    return Chunks(X, labels, is_table).reduce(partial, merge)

@@ -22,9 +22,10 @@ T = TypeVar("T")
 
 
 class Chunks:
-    def __init__(self, X: Any, labels: Any) -> None:
-        # The length of a DataFrame is unknown until it is computed.
-        check_shape(X.shape if isinstance(X, da.Array) else (1, *X.shape[1:]))
+    def __init__(self, X: Any, labels: Any, is_table: bool = True) -> None:
+        if is_table:
+            # The length of a DataFrame is unknown until it is computed.
+            check_shape(X.shape if isinstance(X, da.Array) else (1, *X.shape[1:]))
         if not (labels is None or is_dask(labels) or is_frame(labels) or is_column(labels)):
             labels = as_array(labels, "labels")
         self._X, self._labels = X, labels

@@ -27,14 +27,19 @@ class Labels(NamedTuple):
 
 
 def read_labels(
-    labels: Any, n_rows: int | None, noise_label: object, min_clusters: int = 2, X: Any = None
+    labels: Any,
+    n_rows: int | None,
+    noise_label: object,
+    min_clusters: int = 2,
+    X: Any = None,
+    name: str = "labels",
 ) -> Labels:
     """Noise is in no cluster; `noise_label=np.nan` stands for every missing label.
 
     With `n_rows=None` any length will do. `X` is the labelled table as the user gave it, without
     which the rows that HDBSCAN skipped cannot be told from clusters named -2 and -3.
     """
-    return read_labels_and_skipped(labels, n_rows, noise_label, min_clusters, X)[0]
+    return read_labels_and_skipped(labels, n_rows, noise_label, min_clusters, X, name)[0]
 
 
 def read_labelled(
@@ -62,10 +67,15 @@ def with_stand_ins(table: Any, skipped: NDArray[np.intp]) -> Any:
 
 
 def read_labels_and_skipped(
-    labels: Any, n_rows: int | None, noise_label: object, min_clusters: int, X: Any
+    labels: Any,
+    n_rows: int | None,
+    noise_label: object,
+    min_clusters: int,
+    X: Any,
+    name: str = "labels",
 ) -> tuple[Labels, NDArray[np.intp]]:
     """`read_labels`, and the noise rows that have no place to measure a distance from."""
-    column = _one_column(labels)
+    column = _one_column(labels, name)
     length = len(column.values)
     if n_rows is not None and length != n_rows:
         raise wrong_length(n_rows, length)
@@ -163,7 +173,7 @@ def too_few_clusters(clusters: int, least: int, noise_label: object) -> ValueErr
     )
 
 
-def _one_column(labels: Any) -> Column:
+def _one_column(labels: Any, name: str) -> Column:
     if type(labels) is np.ndarray and labels.ndim == 1 and labels.dtype.kind == "i":
         return Column("labels", labels)
     if is_column(labels):
@@ -173,7 +183,7 @@ def _one_column(labels: Any) -> Column:
     if len(shape) == 1:
         return read_column("labels", table)
     if shape[1:] != (1,):
-        raise ValueError(f"labels must be 1-D, one for each row, but have shape {shape}")
+        raise ValueError(f"{name} must be 1D: shape is {shape}; give one label for each row")
     return read_columns(table)[0] if shape[0] else Column("labels", np.empty(0, int))
 
 

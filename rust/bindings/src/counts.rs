@@ -1,7 +1,7 @@
 //! The count kernel, and the indices that finish from counts.
 
+use fastcvi_core::indices::cubage as cubage_index;
 use fastcvi_core::indices::sledge::{Aggregation, Supports, indicators};
-use fastcvi_core::indices::{consensus, cubage as cubage_index};
 use fastcvi_core::input::features::{Coding, Features};
 use fastcvi_core::kernels::counts;
 use fastcvi_core::memory::zeroed;
@@ -132,23 +132,10 @@ fn cubage(
     run(py, n_jobs, |rt| cubage_index::cubage(present, missing, &sizes, widths, rt))
 }
 
-#[pyfunction]
-fn adjusted_rand_table<'py>(
-    py: Python<'py>,
-    labelings: Vec<PyRef<PyPartition>>,
-    n_jobs: Jobs,
-) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let partitions: Vec<_> = labelings.iter().map(|labels| &labels.0).collect();
-    require(partitions.windows(2).all(|two| two[0].codes().len() == two[1].codes().len()))?;
-    let values = run(py, n_jobs, |rt| consensus::adjusted_rand_table(&partitions, rt))?;
-    table(py, values, partitions.len(), partitions.len())
-}
-
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("NotBinary", module.py().get_type::<crate::call::NotBinary>())?;
     module.add_function(wrap_pyfunction!(count_features, module)?)?;
     module.add_function(wrap_pyfunction!(particularize, module)?)?;
     module.add_function(wrap_pyfunction!(sledge, module)?)?;
-    module.add_function(wrap_pyfunction!(cubage, module)?)?;
-    module.add_function(wrap_pyfunction!(adjusted_rand_table, module)?)
+    module.add_function(wrap_pyfunction!(cubage, module)?)
 }

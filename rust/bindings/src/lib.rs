@@ -1,5 +1,6 @@
 //! `fastcvi._core`: converts arguments, releases the GIL, calls the core crate, converts back.
 
+mod agreement;
 mod allocator;
 mod arrays;
 mod bins;
@@ -20,6 +21,7 @@ use pyo3::prelude::*;
 #[pymodule]
 fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    agreement::register(module)?;
     bins::register(module)?;
     call::register(module)?;
     centroids::register(module)?;

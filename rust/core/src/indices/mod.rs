@@ -1,6 +1,5 @@
 //! One index a file, each with its formula and its degenerate cases at the top.
 pub mod cdr;
-pub mod consensus;
 pub mod csp;
 pub mod cubage;
 pub mod cvnn;
@@ -9,5 +8,7 @@ pub mod dbcv;
 pub mod dcvi;
 pub mod dunn;
 pub mod lccv;
+pub mod mutual_information;
+pub mod rand;
 pub mod silhouette;
 pub mod sledge;

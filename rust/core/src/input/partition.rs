@@ -129,8 +129,9 @@ pub fn tally(codes: &[u32], tallies: &mut [[u32; 4]]) {
     add(rest);
 }
 
+/// The least and the greatest label.
 #[inline(always)]
-fn extremes<T: Cell>(labels: &[T]) -> (i64, i64) {
+pub fn extremes<T: Cell>(labels: &[T]) -> (i64, i64) {
     let first = labels.first().map_or(0, |label| label.to_i64());
     let (mut low, mut high) = (first, first);
     for label in labels {

@@ -3,6 +3,7 @@
 pub mod bins;
 pub mod centres;
 pub mod clusters;
+pub mod contingency;
 pub mod counts;
 pub mod distance;
 pub mod distinct;

@@ -1,0 +1,1 @@
+"""How well two labelings of the same rows agree: drop-ins for `sklearn.metrics.cluster`."""

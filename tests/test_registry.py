@@ -73,8 +73,8 @@ def test_value_is_in_range_and_the_input_is_unchanged(name, data):
 @given(data=st.data(), seed=st.integers(0, 99))
 def test_row_order_and_label_names_change_nothing(name, data, seed):
     X, labels = data.draw(cases(name))
-    if name in ("cvnn", "lccv"):
-        # These two break ties among copies by row, so copies must share a label.
+    if name in ("cvnn", "lccv", "modularity"):
+        # These break ties among copies by row, so copies must share a label.
         _, first, copy_of = np.unique(X + 0.0, axis=0, return_index=True, return_inverse=True)
         labels = labels[first][copy_of.ravel()]
         assume(len(set(labels) - {-1}) > 1 and (labels >= 0).sum() > 10)

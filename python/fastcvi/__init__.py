@@ -33,6 +33,7 @@ from ._indices.dbcv import dbcv_score
 from ._indices.dcvi import DensityCores, dcvi_score, density_cores
 from ._indices.dunn import dunn_score
 from ._indices.lccv import lccv_score
+from ._indices.modularity import modularity_score
 from ._indices.silhouette import silhouette_samples, silhouette_score
 from ._indices.sledge import sledge_score, sledge_score_clusters
 from ._itemsets import frequent_itemsets
@@ -104,6 +105,7 @@ __all__ = [
     "homogeneity_score",
     "lccv_score",
     "make_scorer",
+    "modularity_score",
     "mutual_info_score",
     "normalized_mutual_info_score",
     "pair_confusion_matrix",

@@ -173,6 +173,36 @@ def canard(
     state: tuple[NDArray[np.uint32], int, float | None],
 ) -> tuple[NDArray[np.uint32], int, float | None]: ...
 
+# graph.rs
+_Lists = tuple[NDArray[np.uint32], _Floats]
+
+def neighbour_lists(
+    x: _Rows, cosine: bool, k: int, seed: int | None, n_jobs: int | None
+) -> _Lists: ...
+def neighbour_modularity(
+    x: _Rows,
+    cosine: bool,
+    labelings: list[Partition],
+    k: int,
+    resolution: float,
+    n_jobs: int | None,
+) -> list[float]: ...
+
+@final
+class Graph:
+    @staticmethod
+    def from_lists(lists: NDArray[np.uint32], weights: _Floats | None) -> Graph: ...
+    @staticmethod
+    def from_similarities(matrix: _Sparse) -> Graph: ...
+    def __len__(self) -> int: ...
+    def arrays(self) -> tuple[_Floats, NDArray[np.uint32], NDArray[np.uintp]]: ...
+    def leiden(
+        self, resolutions: list[float], iterations: int, seed: int, n_jobs: int | None
+    ) -> list[NDArray[np.uint32]]: ...
+    def modularity(
+        self, labelings: list[NDArray[np.uint32]], resolution: float, n_jobs: int | None
+    ) -> list[float]: ...
+
 # partition.rs
 @final
 class Partition:

@@ -1,6 +1,21 @@
 """The algorithms that propose clusterings. Each is seeded, and ignores the number of threads."""
 
+from .graph import Graph, leiden, modularities, neighbour_graph, read_graph
 from .kmeans import KMeansFit, kmeans, nearest_centres
 from .linkage import Hierarchy, linkage
+from .neighbours import Neighbours, nearest_neighbours
 
-__all__ = ["Hierarchy", "KMeansFit", "kmeans", "linkage", "nearest_centres"]
+__all__ = [
+    "Graph",
+    "Hierarchy",
+    "KMeansFit",
+    "Neighbours",
+    "kmeans",
+    "leiden",
+    "linkage",
+    "modularities",
+    "nearest_centres",
+    "nearest_neighbours",
+    "neighbour_graph",
+    "read_graph",
+]

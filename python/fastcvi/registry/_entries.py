@@ -13,6 +13,7 @@ from .._indices.dbcv import dbcv_score
 from .._indices.dcvi import dcvi_score
 from .._indices.dunn import dunn_score
 from .._indices.lccv import lccv_score
+from .._indices.modularity import modularity_score
 from .._indices.silhouette import silhouette_score
 from .._indices.sledge import sledge_score
 from .._table import check_choice
@@ -121,6 +122,16 @@ _ENTRIES = [
         min_clusters=1,
         by_ratio=True,
         citation="Rojas-Thomas and Santos (2021)",
+    ),
+    Index(
+        "modularity",
+        "Modularity",
+        modularity_score,
+        sharing.modularity,
+        higher_is_better=True,
+        bounds=(-0.5, 1),
+        citation="Newman and Girvan (2004). Finding and evaluating community structure in "
+        "networks. Physical Review E 69.",
     ),
     Index(
         "sledge",

@@ -7,8 +7,9 @@ from .. import _core
 from .._chunks import InMemory, Source
 from .._indices.cvnn import cvnn_scores
 from .._indices.dcvi import dcvi_score, density_cores
+from .._indices.modularity import N_NEIGHBORS
 from .._indices.silhouette.routes import mean_coefficient, silhouettes
-from .._table import Labels, is_cosine, read_points
+from .._table import Labels, is_cosine, read_points, read_rows
 from .._table.features import read_features
 from .._table.points import is_plain_binary
 from ._index import Task
@@ -66,6 +67,12 @@ def cvnn(task: Task, labelings: Sequence[Labels]) -> list[float]:
 def lccv(task: Task, labelings: Sequence[Labels]) -> list[float]:
     partitions = [labels.partition for labels in labelings]
     return _core.lccv(task.data.form(read_points), is_cosine(task.metric), partitions, task.n_jobs)
+
+
+def modularity(task: Task, labelings: Sequence[Labels]) -> list[float]:
+    rows, cosine = task.data.form(read_rows), is_cosine(task.metric)
+    partitions = [labels.partition for labels in labelings]
+    return _core.neighbour_modularity(rows, cosine, partitions, N_NEIGHBORS, 1.0, task.n_jobs)
 
 
 def _each(

@@ -11,6 +11,7 @@ mod codes;
 mod counts;
 mod dcvi;
 mod generate;
+mod graph;
 mod neighbour_indices;
 mod partition;
 mod patterns;
@@ -33,6 +34,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     dcvi::register(module)?;
     neighbour_indices::register(module)?;
     generate::register(module)?;
+    graph::register(module)?;
     partition::register(module)?;
     Ok(())
 }

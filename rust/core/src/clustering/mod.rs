@@ -1,6 +1,7 @@
 //! The algorithms that propose clusterings. Each is seeded, and ignores the number of threads.
 
 pub mod kmeans;
+pub mod leiden;
 pub mod linkage;
 
 /// Renumbers `labels`, which are below `bound`, in the order of their first rows. Returns the old

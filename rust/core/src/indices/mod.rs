@@ -8,6 +8,7 @@ pub mod dbcv;
 pub mod dcvi;
 pub mod dunn;
 pub mod lccv;
+pub mod modularity;
 pub mod mutual_information;
 pub mod rand;
 pub mod silhouette;

@@ -4,13 +4,22 @@ use std::cmp::Ordering;
 
 use super::search::Tree;
 use crate::input::Points;
-use crate::memory::{reserved, zeroed};
+use crate::memory::{collected, reserved, zeroed};
 use crate::{Result, Runtime};
 
 /// Shorter runs are sorted by comparing rows, longer ones by integer keys.
 const LONG_RUN: usize = 24;
 /// The most keys that one task sorts, so that it stays short.
 const PIECE: usize = 1 << 20;
+
+/// Which of two equally near rows comes first.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ties {
+    /// The lexicographically smaller, so that the order of the rows does not matter.
+    ByValue,
+    /// The earlier, so that the order and signs of the columns do not matter.
+    ByRow,
+}
 
 pub struct Distinct {
     /// All rows, sorted. Copies are adjacent and keep their order.
@@ -50,10 +59,27 @@ impl Distinct {
 
     /// The distinct rows of `points`, and a tree over them whose ids are their numbers.
     pub fn with_tree(points: Points, rt: &Runtime) -> Result<(Self, Tree)> {
-        let distinct = Self::of(&points, rt)?;
-        let sorted = points.select(&distinct.first_rows(), rt)?;
+        Self::of(&points, rt)?.and_tree(points, rt)
+    }
+
+    /// The same sets of copies, numbered in the order of their first rows.
+    pub fn in_row_order(self) -> Result<Self> {
+        let mut order = collected(0..self.count() as u32)?;
+        order.sort_unstable_by_key(|&set| self.copies(set as usize)[0]);
+        let (mut rows, mut starts) = (reserved(self.rows.len())?, reserved(self.starts.len())?);
+        starts.push(0);
+        for set in order {
+            rows.extend_from_slice(self.copies(set as usize));
+            starts.push(rows.len() as u32);
+        }
+        Ok(Self { rows, starts })
+    }
+
+    /// [`Self::with_tree`] for the distinct rows of `points` that are known already.
+    pub fn and_tree(self, points: Points, rt: &Runtime) -> Result<(Self, Tree)> {
+        let sorted = points.select(&self.first_rows(), rt)?;
         drop(points);
-        Ok((distinct, Tree::new(sorted, rt)?))
+        Ok((self, Tree::new(sorted, rt)?))
     }
 
     pub fn count(&self) -> usize {

@@ -9,6 +9,7 @@ pub mod distance;
 pub mod distinct;
 pub mod flags;
 pub mod geodesics;
+pub mod graph;
 pub mod moments;
 pub mod natural;
 pub mod nearest_row;

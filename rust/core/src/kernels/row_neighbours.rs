@@ -1,6 +1,6 @@
 //! Neighbours among all rows, copies included, from one search among the distinct rows.
 
-use super::distinct::Distinct;
+use super::distinct::{Distinct, Ties};
 use super::search::{Neighbours, Tree};
 use crate::input::{NOISE, Partition, Space};
 use crate::memory::reserved;
@@ -20,8 +20,7 @@ pub struct RowNeighbours {
 }
 
 impl RowNeighbours {
-    /// Calls `score` on the neighbours of the rows that are not noise, once for each set of
-    /// `partitions` that agree on their noise, and returns its results in their order.
+    /// [`score_by_noise`] on the neighbours of the rows that are not noise.
     ///
     /// Only the first `most_copies` copies of a row become nodes.
     pub fn score_each<T>(
@@ -31,27 +30,22 @@ impl RowNeighbours {
         rt: &Runtime,
         score: impl Fn(&Self, &[&Partition]) -> Result<Vec<T>>,
     ) -> Result<Vec<T>> {
-        fn clustered(partition: &Partition) -> impl Iterator<Item = bool> {
-            partition.codes().iter().map(|&code| code != NOISE)
-        }
-        let mut results = Vec::new();
-        let mut waiting: Vec<(usize, &Partition)> =
-            partitions.iter().copied().enumerate().collect();
-        while let Some(&(_, first)) = waiting.first() {
-            let (places, alike): (Vec<usize>, Vec<&Partition>) =
-                waiting.extract_if(.., |(_, other)| clustered(other).eq(clustered(first))).unzip();
-            let mut rows = reserved(first.clustered_rows())?;
-            rows.extend((0..).zip(clustered(first)).filter(|&(_, kept)| kept).map(|(row, _)| row));
-            results.extend(
-                places.into_iter().zip(score(&Self::new(space, &rows, most_copies, rt)?, &alike)?),
-            );
-        }
-        results.sort_by_key(|&(place, _)| place);
-        Ok(results.into_iter().map(|(_, result)| result).collect())
+        score_by_noise(partitions, |kept, alike| {
+            score(&Self::new(space, kept, most_copies, Ties::ByValue, rt)?, alike)
+        })
     }
 
-    fn new(space: &Space, kept: &[u32], most_copies: usize, rt: &Runtime) -> Result<Self> {
-        let (distinct, tree) = Distinct::with_tree(space.points(kept, rt)?, rt)?;
+    pub fn new(
+        space: &Space,
+        kept: &[u32],
+        most_copies: usize,
+        ties: Ties,
+        rt: &Runtime,
+    ) -> Result<Self> {
+        let points = space.points(kept, rt)?;
+        let distinct = Distinct::of(&points, rt)?;
+        let distinct = if ties == Ties::ByRow { distinct.in_row_order()? } else { distinct };
+        let (distinct, tree) = distinct.and_tree(points, rt)?;
         let (mut positions, mut rows) = (reserved(kept.len())?, reserved(kept.len())?);
         let (mut starts, mut surplus) =
             (reserved(distinct.count() + 1)?, reserved(distinct.count())?);
@@ -94,4 +88,26 @@ impl RowNeighbours {
         }
         Ok(Neighbours::from_lists(lists, k))
     }
+}
+
+/// Calls `score` on the rows that are not noise, once for each set of `partitions` that agree on
+/// those, and returns its results in their order.
+pub fn score_by_noise<T>(
+    partitions: &[&Partition],
+    score: impl Fn(&[u32], &[&Partition]) -> Result<Vec<T>>,
+) -> Result<Vec<T>> {
+    fn clustered(partition: &Partition) -> impl Iterator<Item = bool> {
+        partition.codes().iter().map(|&code| code != NOISE)
+    }
+    let mut results = Vec::new();
+    let mut waiting: Vec<(usize, &Partition)> = partitions.iter().copied().enumerate().collect();
+    while let Some(&(_, first)) = waiting.first() {
+        let (places, alike): (Vec<usize>, Vec<&Partition>) =
+            waiting.extract_if(.., |(_, other)| clustered(other).eq(clustered(first))).unzip();
+        let mut rows = reserved(first.clustered_rows())?;
+        rows.extend((0..).zip(clustered(first)).filter(|&(_, kept)| kept).map(|(row, _)| row));
+        results.extend(places.into_iter().zip(score(&rows, &alike)?));
+    }
+    results.sort_by_key(|&(place, _)| place);
+    Ok(results.into_iter().map(|(_, result)| result).collect())
 }

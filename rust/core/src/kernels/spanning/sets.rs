@@ -22,6 +22,12 @@ impl DisjointSets {
         }
     }
 
+    /// Whether `member` points straight at `root`, which is enough for being in its set.
+    #[inline(always)]
+    pub fn is_child(&self, member: u32, root: u32) -> bool {
+        self.parents[member as usize] == root
+    }
+
     /// Joins the sets of `a` and `b`. False if they were one already.
     pub fn join(&mut self, a: u32, b: u32) -> bool {
         let (a, b) = (self.find(a), self.find(b));

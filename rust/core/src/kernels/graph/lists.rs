@@ -1,0 +1,93 @@
+//! Each row's nearest other rows, and how far they are.
+
+use super::sparse::sparse_neighbours;
+use crate::input::stream::{Storage, Stream, Units};
+use crate::input::{Scale, Space};
+use crate::kernels::distinct::Ties;
+use crate::kernels::row_neighbours::RowNeighbours;
+use crate::kernels::rowwise::squared_length;
+use crate::memory::{collected, zeroed};
+use crate::{Result, Runtime};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Accuracy {
+    Exact,
+    Approximate { seed: u64 },
+}
+
+/// Row-major tables with `k` columns, nearest first.
+pub struct NeighbourLists {
+    pub rows: Vec<u32>,
+    /// Euclidean, after scaling the rows to length 1 if the metric is the cosine.
+    pub distances: Vec<f64>,
+}
+
+impl NeighbourLists {
+    pub fn zeroed(len: usize, k: usize) -> Result<Self> {
+        let cells = len.saturating_mul(k);
+        Ok(Self { rows: zeroed(cells)?, distances: zeroed(cells)? })
+    }
+
+    /// The lists of `block` rows at a time, with the first of those rows.
+    pub fn blocks_mut(
+        &mut self,
+        block: usize,
+        k: usize,
+    ) -> impl Iterator<Item = (usize, (&mut [u32], &mut [f64]))> + Send {
+        let lists = self.rows.chunks_mut(block * k).zip(self.distances.chunks_mut(block * k));
+        (0..).step_by(block).zip(lists)
+    }
+
+    /// The lists among the `kept` rows of `x`, which are numbered by their place in it. There must
+    /// be more than `k`, and `k` is at least 1.
+    pub fn find(
+        x: Storage,
+        cosine: bool,
+        kept: &[u32],
+        k: usize,
+        ties: Ties,
+        accuracy: Accuracy,
+        rt: &Runtime,
+    ) -> Result<Self> {
+        match x {
+            Storage::Dense(matrix) => {
+                Self::exact(&Space::new(matrix, cosine, rt)?, kept, k, ties, rt)
+            }
+            Storage::Sparse(_) => {
+                let largest = Stream { storage: x, units: Units::Raw }.largest(rt)?;
+                let scale = Scale::to_exponent(largest, Scale::TOP_EXPONENT);
+                let units = if cosine { Units::Directions } else { Units::Scaled(scale) };
+                let exact = accuracy == Accuracy::Exact;
+                sparse_neighbours(&Stream { storage: x, units }, kept, k, ties, exact, rt)
+            }
+        }
+    }
+
+    fn exact(space: &Space, kept: &[u32], k: usize, ties: Ties, rt: &Runtime) -> Result<Self> {
+        let nodes = RowNeighbours::new(space, kept, usize::MAX, ties, rt)?;
+        let found = nodes.search(k, rt)?;
+        let mut places: Vec<u32> = zeroed(space.rows())?;
+        kept.iter().zip(0..).for_each(|(&row, place)| places[row as usize] = place);
+        let place_of_node = collected(nodes.rows.iter().map(|&row| places[row as usize]))?;
+        let mut node_of_row = places;
+        place_of_node.iter().zip(0..).for_each(|(&place, node)| node_of_row[place as usize] = node);
+
+        let mut lists = Self::zeroed(kept.len(), k)?;
+        let rt = rt.for_work(kept.len() * k * (space.dims() + 16) / 4);
+        rt.for_each(lists.blocks_mut(64, k), |(first, (rows, distances))| {
+            let outs = rows.chunks_exact_mut(k).zip(distances.chunks_exact_mut(k));
+            for ((rows, distances), &node) in outs.zip(&node_of_row[first..]) {
+                let point = nodes.point(node as usize);
+                for ((row, distance), &other) in
+                    rows.iter_mut().zip(distances).zip(found.of(node as usize))
+                {
+                    *row = place_of_node[other as usize];
+                    *distance =
+                        space.unscaled(squared_length(point, nodes.point(other as usize)).sqrt());
+                }
+            }
+            Ok(())
+        })?;
+        Ok(lists)
+    }
+}

@@ -84,6 +84,7 @@ def check_frames(partitions):
         ours, expected = describe(chunked, chunked_labels), describe(frame, labels)
         assert_frame_equal(ours.table, expected.table)
         assert_frame_equal(ours.supports, expected.supports)
+        assert_frame_equal(ours.profile, expected.profile)
         assert ours.table["length"].max() > 1
         columns = ["pet", "mixed", "flag", "kids"]
         check_same((chunked[columns], labels), (frame[columns], labels), categorical=["kids"])

@@ -1,6 +1,8 @@
 """`describe`: every figure is true of the table, and the right things are said."""
 
 import pickle
+import sys
+import types
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 from scipy import sparse
 
-from fastcvi import describe
+from fastcvi import describe, select_k, silhouette_score
 from tests.containers import NUMBER_TABLES
 from tests.forcing import on_every_path
 
@@ -84,9 +86,8 @@ def test_neither_row_order_nor_code_path_matters(data):
 def test_a_pattern_is_listed_only_if_it_adds_something():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.random((2000, 5)) < 0.5, columns=list("abcde")).assign(shared=True)
-    assert said(describe(frame, frame.a & frame.b), True)[0] == "a and b"
-    assert sorted(said(describe(frame, frame.a & frame.b), True)) == ["a", "a and b", "b"]
-    assert said(describe(frame, frame.a & frame.b & frame.e), True)[0] == "a and b and e"
+    assert said(describe(frame, frame.a & frame.b), True) == ["a and b"]
+    assert said(describe(frame, frame.a & frame.b & frame.e), True) == ["a and b and e"]
     assert describe(frame, frame.a).table["descriptor"].tolist() == ["not a", "a"]
     assert describe(frame, frame.a & frame.b, max_len=1).table["length"].max() == 1
 
@@ -157,3 +158,120 @@ def test_users_text_stays_text():
     assert "\x1b" not in str(found)
     assert "Cluster <u>\\n: 1 row (50%)" in str(found)
     assert not any(tag in found._repr_html_() for tag in ("<b>", "<i>", "<u>"))
+
+
+SCALE = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+
+
+def questionnaire(n_rows=900):
+    rng = np.random.default_rng(0)
+    labels = np.arange(n_rows) % 3
+    frame = pd.DataFrame(
+        {
+            "ID": rng.integers(10**6, size=n_rows),
+            "fun": SCALE[np.where(labels == 1, 2, rng.integers(2, size=n_rows) + 3 * labels // 2)],
+            "stars": np.where(rng.random(n_rows) < 0.1, 99, 1 + rng.binomial(4, labels / 2.5)),
+            "=age": np.where(rng.random(n_rows) < 0.1, np.nan, rng.normal(30 + 9 * labels, 5)),
+            "app": np.where(rng.random(n_rows) < 0.1 + 0.4 * labels, 1, np.nan),
+            "uses": [
+                ";".join(np.array(list("abc"))[rng.random(3) < p])
+                for p in np.eye(3)[labels] * 0.7 + 0.2
+            ],
+            "town": rng.choice(["Oslo", "Bodø"], n_rows),
+        }
+    )
+    return frame, labels
+
+
+def test_the_schema_decides_what_each_column_is():
+    found = describe(*questionnaire(), top=9, max_len=1)
+    assert said(found, 0)[0] == "fun = Disagree or below"
+    assert {"fun = Agree or above", "app", "uses includes c", "uses lacks a"} < set(said(found, 2))
+    assert list(found.left_out) == ["ID"]
+    assert "stars: 99 read as no answer" in str(found)
+    plain = describe(*questionnaire(), kinds={"fun": "category"}, max_len=1)
+    assert not plain.table["descriptor"].str.contains("or above").any()
+
+
+def test_a_pattern_drops_a_bound_that_its_other_condition_makes_idle():
+    rng = np.random.default_rng(0)
+    centres = np.array([[0, 0], [5, 0], [10, 9], [5, 9]])
+    labels = np.arange(2000) % 4
+    frame = pd.DataFrame(centres[labels] + rng.uniform(-1, 1, (2000, 2)), columns=["x", "y"])
+    (words,) = said(describe(frame, labels), 1)
+    assert [condition.split()[:2] for condition in words.split(" and ")] == [
+        ["x", ">="],
+        ["y", "<"],
+    ]
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_the_profile_holds_means_and_shares(weighted):
+    frame, labels = questionnaire()
+    labels[:5] = -1
+    weights = np.random.default_rng(0).gamma(2, size=len(frame)) if weighted else None
+    found = describe(frame, labels, sample_weight=weights)
+    expected = {
+        "=age": frame["=age"],
+        "=age is missing": frame["=age"].isna(),
+        "stars": frame["stars"].mask(frame["stars"] == 99),
+        "fun = Agree": frame["fun"] == "Agree",
+        "app": frame["app"] == 1,
+        "uses includes b": frame["uses"].str.contains("b"),
+        "town = Oslo": frame["town"] == "Oslo",
+    }
+    weights = np.ones(len(frame)) if weights is None else weights
+    assert list(found.profile) == [0, 1, 2, "total"]
+    for name, values in expected.items():
+        groups = [rows & values.notna() for rows in (labels == 0, labels == 2, labels >= 0)]
+        means = [np.average(values[rows], weights=weights[rows]) for rows in groups]
+        assert found.profile.loc[name, [0, 2, "total"]].tolist() == pytest.approx(means, rel=1e-8)
+    assert found.sizes[1] == pytest.approx(weights[labels == 1].sum())
+    assert found.n_noise == pytest.approx(weights[:5].sum())
+
+
+def test_whole_weights_are_copies_of_rows():
+    rng = np.random.default_rng(0)
+    X, counts = rng.integers(1, 6, (300, 4)), rng.integers(0, 9, 300)
+    labels = (X[:, 0] > 2) & (X[:, 1] > 2)
+    weighted = describe(X, labels, sample_weight=counts)
+    copied = describe(X.repeat(counts, axis=0), labels.repeat(counts))
+    assert weighted.table["length"].max() == 2
+    assert_frame_equal(weighted.table, copied.table)
+    assert_frame_equal(weighted.profile, copied.profile)
+    for wrong, message in (counts[1:], "shape"), (counts - 1, "at least 0"), (labels, "2 clusters"):
+        with pytest.raises(ValueError, match=message):
+            describe(X, labels, sample_weight=wrong)
+
+
+def test_the_workbook_holds_the_profile_and_no_formula(tmp_path):
+    found = describe(*questionnaire())
+    found.to_excel(tmp_path / "profile.xlsx")
+    saved = pd.read_excel(tmp_path / "profile.xlsx", index_col=0, engine="openpyxl")
+    assert saved.loc["size"].tolist() == [300, 300, 300, 900]
+    assert saved.index[2:].tolist() == found.profile.index.tolist()
+    np.testing.assert_array_equal(saved[2:], found.profile)
+
+
+def test_named_sparse_columns_give_keywords(monkeypatch):
+    rng = np.random.default_rng(0)
+    labels = np.arange(3000) % 3
+    chances = np.c_[0.12 * np.eye(3), [0.9, 0.7, 0.7], np.full((3, 50), 0.05)]
+    X = sparse.csr_array((rng.random((3000, 54)) < chances[labels]) * rng.random((3000, 54)))
+    means = X[labels == 1].mean(axis=0)
+    names = np.array(["loan", "2024", "card", "the", *map("w{}".format, range(50))])
+    with monkeypatch.context() as patch:
+        patch.setattr(sparse.csr_array, "toarray", None)
+        found = describe(X, labels, feature_names=names)
+    assert found.table["descriptor"].tolist() == ["loan", "2024", "card"]
+    np.testing.assert_allclose(found.profile[1], means)
+    with pytest.raises(ValueError, match="each of the 54 columns"):
+        describe(X, labels, feature_names=names[1:])
+
+
+def test_anndata_is_told_what_to_pass(monkeypatch):
+    module = types.SimpleNamespace(AnnData=type("AnnData", (), {}))
+    monkeypatch.setitem(sys.modules, "anndata", module)
+    for call in describe, silhouette_score, lambda X, _: select_k(X):
+        with pytest.raises(ValueError, match="obsm"):
+            call(module.AnnData(), [0, 1])

@@ -1,6 +1,7 @@
 """Choosing the conditions and patterns that are worth saying."""
 
 from collections.abc import Iterator
+from itertools import islice, product
 from math import log
 from typing import Any, NamedTuple
 
@@ -8,7 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._counting import Census, mine_patterns
-from .conditions import MIN_CONTRAST, Conditions, Events, best_conditions, contrast, rank_in_cluster
+from .conditions import (
+    MIN_CONTRAST,
+    OPEN_END_COST,
+    Conditions,
+    Events,
+    best_conditions,
+    contrast,
+    rank_in_cluster,
+)
 
 MAX_CLUSTERS_WITH_PATTERNS = 64
 """Each has its own bit in the masks of the miner."""
@@ -18,12 +27,15 @@ MIN_GAIN = 0.03
 CHANCE = 0.05
 PLAIN_CONTRAST, PLAIN_PATTERN_CONTRAST = 0.75, 0.95
 """From here on a descriptor is listed even if its rows are too few to rule out chance."""
+_MAX_VARIANTS = 3**5
+
+Runs = tuple[tuple[int, int], ...]
 
 
 class Descriptor(NamedTuple):
     cluster: int
     contrast: float
-    runs: tuple[tuple[int, int], ...]
+    runs: Runs
     """The first and last event of each condition."""
     inside: int
     total: int
@@ -31,19 +43,26 @@ class Descriptor(NamedTuple):
     """Of a pattern, in each cluster."""
 
 
-def choose(
-    census: Census, events: Events, top: int, max_len: int, min_support: float
-) -> list[Descriptor]:
-    """Up to `top` descriptors for each cluster in turn, best first."""
+class Limits(NamedTuple):
+    top: int
+    max_len: int
+    min_support: float
+
+
+def choose(census: Census, events: Events, limits: Limits, keywords: bool) -> list[Descriptor]:
+    """Up to `top` descriptors for each cluster in turn, best first, with no condition twice."""
+    top, max_len, min_support = limits
     sizes = events.sizes
     has_patterns = max_len > 1 and len(sizes) <= MAX_CLUSTERS_WITH_PATTERNS
-    most = max(top, CONDITIONS_IN_PATTERNS) if has_patterns else top
+    spare = has_patterns or keywords
+    most = max(top * max_len, CONDITIONS_IN_PATTERNS) + 100 * keywords if spare else top
     conditions = best_conditions(events, min_support, most)
     cluster, _, _, inside, total = conditions
     contrasts = contrast(inside, total, sizes[cluster], sizes.sum())
     n_events = int(events.table.any(axis=0).sum())
-    telling = _is_telling(inside, total, sizes[cluster], sizes, n_events, 1)
-    telling &= rank_in_cluster(cluster, telling) < top
+    # A word is a keyword if it is twice as common inside as outside, however rare it is.
+    least = inside / sizes[cluster] / 2 if keywords else MIN_CONTRAST
+    telling = _is_telling(inside, total, sizes[cluster], events, n_events, 1, least)
     chosen: list[list[Descriptor]] = [[] for _ in sizes]
     fields = (field.tolist() for field in (contrasts[telling], *conditions.take(telling)))
     for value, place, first, last, *rows in zip(*fields, strict=True):
@@ -54,8 +73,62 @@ def choose(
         found = list(_patterns(census, events, conditions, best, n_events, max_len, min_support))
         for place, singles in enumerate(chosen):
             patterns = sorted((p for p in found if p.cluster == place), key=lambda p: -p.contrast)
-            chosen[place] = patterns[: max(1, top // 2, top - len(singles))] + singles
-    return [descriptor for listed in chosen for descriptor in listed[:top]]
+            patterns = _without_repeats(patterns)[: max(1, top // 2, top - len(singles))]
+            chosen[place] = _without_repeats(patterns + singles)
+    return _without_idle_bounds([d for listed in chosen for d in listed[:top]], census, events)
+
+
+def _without_repeats(descriptors: list[Descriptor]) -> list[Descriptor]:
+    kept: list[Descriptor] = []
+    said: set[tuple[int, int]] = set()
+    for descriptor in descriptors:
+        if said.isdisjoint(descriptor.runs):
+            kept.append(descriptor)
+            said.update(descriptor.runs)
+    return kept
+
+
+def _without_idle_bounds(
+    descriptors: list[Descriptor], census: Census, events: Events
+) -> list[Descriptor]:
+    """Opens the ends of ranges that exclude next to nothing beside a pattern's other conditions."""
+    variants = {
+        place: found
+        for place, descriptor in enumerate(descriptors)
+        if len(descriptor.runs) > 1 and len(found := _opened(descriptor.runs, events)) > 1
+    }
+    if not variants:
+        return descriptors
+    patterns = [runs for found in variants.values() for runs in found]
+    length = max(map(len, patterns))
+    # A repeated condition changes nothing, and lets one pass count patterns of any length.
+    padded = np.array([runs + runs[-1:] * (length - len(runs)) for runs in patterns], np.uint32)
+    items, itemsets = np.unique(padded.reshape(-1, 2), axis=0, return_inverse=True)
+    everywhere = np.full(len(patterns), ~np.uint64(0))
+    table = census.counter_for(items)(itemsets.reshape(-1, length).astype(np.uint32), everywhere)
+    counts = dict(zip(patterns, table.astype(np.int64).T, strict=True))
+    for place, found in variants.items():
+        cluster, given = descriptors[place].cluster, descriptors[place].runs
+        offers = []
+        for runs in found:
+            inside, total = int(counts[runs][cluster]), int(counts[runs].sum())
+            value = float(contrast(inside, total, events.sizes[cluster], events.sizes.sum()))
+            worth = value + OPEN_END_COST * sum(a != b for a, b in zip(runs, given, strict=True))
+            offers.append((worth, Descriptor(cluster, value, runs, inside, total, counts[runs])))
+        descriptors[place] = max(offers, key=lambda offer: offer[0])[1]
+    return sorted(descriptors, key=lambda descriptor: (descriptor.cluster, -descriptor.contrast))
+
+
+def _opened(runs: Runs, events: Events) -> list[Runs]:
+    """The pattern, and each way to drop one bound of some of its ranges."""
+    choices = []
+    for first, last in runs:
+        starts = events.first_bins[events.first_bins <= first]
+        start = int(starts[-1]) if len(starts) else first
+        end = start + events.n_bins - 1
+        is_closed = start < first <= last < end and events.table[:, last + 1 : end + 1].any()
+        choices.append([(first, last), *([(start, last), (first, end)] if is_closed else [])])
+    return list(islice(product(*choices), _MAX_VARIANTS))
 
 
 def _patterns(
@@ -86,7 +159,7 @@ def _patterns(
             good = np.flatnonzero(contrasts >= best[cluster] + MIN_GAIN)
             best[cluster] = contrasts.max(initial=best[cluster])
             length = level.itemsets.shape[1]
-            good = good[_is_telling(inside[good], total[good], size, sizes, n_events, length)]
+            good = good[_is_telling(inside[good], total[good], size, events, n_events, length)]
             while len(good):
                 pick = good[contrasts[good].argmax()]
                 itemset = level.itemsets[places[pick]]
@@ -105,11 +178,13 @@ def _is_telling(
     inside: NDArray[Any],
     total: NDArray[Any],
     size: Any,
-    sizes: NDArray[Any],
+    events: Events,
     n_events: int,
     length: int,
+    least: Any = MIN_CONTRAST,
 ) -> NDArray[np.bool_]:
     """Whether the contrast is large, and more than the best of so many tries gets by chance."""
+    sizes = events.sizes
     n_rows = sizes.sum()
     contrasts = contrast(inside, total, size, n_rows)
     log_likelihood_ratio = (
@@ -119,8 +194,8 @@ def _is_telling(
     )
     log_tries = log(len(sizes)) + length * log(max(n_events, 1))
     is_plain = contrasts >= (PLAIN_CONTRAST if length == 1 else PLAIN_PATTERN_CONTRAST)
-    is_sure = log_likelihood_ratio >= log_tries - log(CHANCE)
-    return np.asarray(is_plain | (is_sure & (contrasts >= MIN_CONTRAST)))
+    is_sure = log_likelihood_ratio / events.unit >= log_tries - log(CHANCE)
+    return np.asarray(is_plain | (is_sure & (contrasts >= least)))
 
 
 def _log_likelihood(hits: Any, tries: Any) -> Any:

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._counting import Counts
-from .ranges import Kind, Plan
+from .plan import Kind, Plan
 
 MIN_CONTRAST = 0.15
 _BATCH_CELLS = 1 << 20
-_OPEN_END_COST = 0.01
+OPEN_END_COST = 0.01
 """A range drops a bound that adds less than this to its contrast."""
 
 
@@ -24,6 +24,8 @@ class Events(NamedTuple):
     flag_columns: NDArray[np.intp]
     first_bins: NDArray[np.intp]
     n_bins: int
+    unit: float
+    """What one row adds to a count, on average."""
 
 
 class Conditions(NamedTuple):
@@ -39,17 +41,21 @@ class Conditions(NamedTuple):
         return Conditions(*(field[places] for field in self))
 
 
-def list_events(counts: Counts, plan: Plan) -> Events:
+def list_events(counts: Counts, plan: Plan, unit: float) -> Events:
     kinds, widths = plan.kinds, counts.layout.widths()
     firsts = widths.cumsum() - widths
+    if plan.has_keywords:
+        none = np.empty(0, np.intp)
+        return Events(counts.present, counts.sizes, len(kinds), none, none, 1, unit)
     flags = np.flatnonzero(kinds == Kind.FLAG)
     zeros = counts.sizes[:, None].astype(counts.present.dtype) - counts.present[:, firsts[flags]]
     tables = [counts.present, zeros]
     if counts.missing is not None:
         zeros -= counts.missing[:, flags]
         tables.append(counts.missing)
-    first_bins = firsts[kinds == Kind.BINS]
-    return Events(np.hstack(tables), counts.sizes, widths.sum(), flags, first_bins, plan.n_bins)
+    first_bins = firsts[kinds >= Kind.BINS]
+    table = np.hstack(tables)
+    return Events(table, counts.sizes, widths.sum(), flags, first_bins, plan.n_bins, unit)
 
 
 def contrast(inside: Any, total: Any, size: Any, n_rows: int) -> NDArray[np.float64]:
@@ -112,14 +118,16 @@ def _best_ranges(
 ) -> Conditions:
     """The run of bins with the most contrast. `inside` is clusters by columns by bins."""
     inside, totals = _running_sums(inside), _running_sums(totals)
-    # Contrast times size times (n_rows - size), which is whole, so that ties are exact.
-    gains = inside * n_rows - totals * sizes[:, None, None]
+    # Contrast times size times (n_rows - size), which is whole, so that ties are exact. It is
+    # held as a float, since weighted counts would overflow an integer.
+    sizes = sizes.astype(np.float64)
+    gains = inside * float(n_rows) - totals * sizes[:, None, None]
     lows = np.minimum.accumulate(gains, axis=2)
     stop = (gains - lows).argmax(axis=2)[:, :, None]
     low, high = np.take_along_axis(lows, stop, 2), np.take_along_axis(gains, stop, 2)
     places = np.arange(gains.shape[2])
     start = (places * ((gains == low) & (places <= stop))).max(axis=2, keepdims=True)
-    slack = (_OPEN_END_COST * sizes * (n_rows - sizes))[:, None, None]
+    slack = (OPEN_END_COST * sizes * (n_rows - sizes))[:, None, None]
     start[-low < slack] = 0
     stop[high - gains[:, :, -1:] < slack] = places[-1]
     cluster, column = (axis.ravel() for axis in np.indices(inside.shape[:2]))

@@ -4,11 +4,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from .._files import replacing
+from .._table.schema import Schema
 from .._text import printable
+from .profile import Profile
 
 MAX_SHOWN_CLUSTERS = 50
 MAX_SHOWN_COLUMNS = 10
@@ -26,18 +31,44 @@ class Description:
         A row for each descriptor, by cluster and then best first: `cluster`, its `size`, the
         `descriptor` in words, its `length` in conditions, `support_inside` and `support_outside`.
     sizes : Series
-        The number of rows in each cluster, by label.
+        The number of rows in each cluster, or the sum of their weights, by label.
     n_noise : int
         The number of rows that were left out as noise.
     left_out : dict
         The reason for each column that was not used.
+    columns : DataFrame
+        What each column was taken to be: `column`, `kind` and `note`.
     """
 
     table: pd.DataFrame
     sizes: pd.Series
-    n_noise: int
+    n_noise: float
     left_out: dict[Any, str]
     _make_supports: Callable[[], pd.DataFrame]
+    _make_profile: Callable[[], Profile]
+    _schema: Schema
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        names, fields = self._schema.names, self._schema.fields
+        facts = {"kind": [f.kind for f in fields], "note": [f.note for f in fields]}
+        return pd.DataFrame({"column": names, **facts})
+
+    @cached_property
+    def _profile(self) -> Profile:
+        return self._make_profile()
+
+    @property
+    def profile(self) -> pd.DataFrame:
+        """Every column (rows) by cluster (columns), and in `total`: unrounded means or shares."""
+        return self._profile.table
+
+    def to_excel(self, path: str | PathLike[str]) -> None:
+        """Saves the profile and the descriptors as a workbook. Needs XlsxWriter."""
+        from .export import write_description
+
+        with replacing(Path(path)) as file:
+            write_description(file, self._profile, self.sizes, self.table)
 
     @cached_property
     def supports(self) -> pd.DataFrame:
@@ -81,11 +112,11 @@ class Description:
         shown = self.sizes.iloc[:MAX_SHOWN_CLUSTERS]
         rows: dict[Any, list[tuple[str, str, str]]] = {label: [] for label in shown.index}
         for row in self.table[self.table["cluster"].isin(shown.index)].itertuples():
-            supports = _percent(row.support_inside), _percent(row.support_outside)
+            supports = percent(row.support_inside), percent(row.support_outside)
             rows[row.cluster].append((printable(row.descriptor), *supports))
         n_rows = self.sizes.sum()
         for label, size in shown.items():
-            share = _percent(size / n_rows)
+            share = percent(size / n_rows)
             yield f"Cluster {printable(label)}: {_rows(size)} ({share})", rows[label]
 
     def _notes(self) -> list[str]:
@@ -98,14 +129,19 @@ class Description:
             notes.append(f"Left out the column {printable(name)}: {reason}.")
         if (hidden := len(self.left_out) - MAX_SHOWN_COLUMNS) > 0:
             notes.append(f"The other columns left out ({hidden:,}) are in .left_out.")
+        for field, places in self._schema.groups.items():
+            if note := field.note if field.kind != "vector" else "":
+                names = [printable(self._schema.names[place]) for place in places[:3]]
+                more = f" and {len(places) - 3:,} more" * (len(places) > 3)
+                notes.append(f"{', '.join(names)}{more}: {printable(note)}.")
         return notes
 
 
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count:,} rows"
+def _rows(count: float) -> str:
+    return "1 row" if count == 1 else f"{count:,.0f} rows" if count >= 10 else f"{count:.2g} rows"
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     """0% and 100% are kept for none and all."""
     if 0 < share <= 0.005:
         return "<1%"

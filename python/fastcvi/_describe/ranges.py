@@ -1,75 +1,16 @@
 """Cutting measurements into bins at round numbers, so that they can be counted like categories."""
 
-from enum import IntEnum
-from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._table.columns import Column
-from .._table.features import Block, Features, column_block, from_blocks
-from .survey import RawTable, Survey
 
 _STEPS_A_DAY = (86_400_000, 86_400, 1440, 24, 1)
 
 
-class Kind(IntEnum):
-    FLAG = 0
-    BINS = 1
-    CATEGORY = 2
-    IDENTIFIER = 3
-
-
-class Plan(NamedTuple):
-    """How each column is read, the same in every chunk."""
-
-    kinds: NDArray[np.int_]
-    edges: NDArray[np.float64]
-    """For each column of bins in turn: where each bin but the first starts, then NaN."""
-    n_bins: int
-
-
-def make_plan(survey: Survey) -> Plan:
-    measurements = survey.measurements()
-    kinds = np.where(measurements, Kind.BINS, Kind.FLAG)
-    for column, values in survey.categories.items():
-        kinds[column] = Kind.IDENTIFIER if values is None else Kind.CATEGORY
-    is_time = np.isin(np.flatnonzero(measurements), list(survey.times))
-    edges = _edges(survey.samples[measurements], is_time)
-    return Plan(kinds, edges, 1 + int((edges == edges).sum(axis=1).max(initial=0)))
-
-
-def apply_plan(raw: RawTable, plan: Plan, n_jobs: int | None) -> Features:
-    features = raw.features
-    if not isinstance(features.cells, list):
-        return features
-    blocks, first, n_binned = [], 0, 0
-    for (whole, coding), span in zip(features.cells, features.layout.spans, strict=True):
-        start = 0
-        for kind, run in groupby(plan.kinds[first : first + span.n_columns].tolist()):
-            cells = whole[:, start : start + len(list(run))]
-            width = cells.shape[1]
-            if kind == Kind.IDENTIFIER:
-                blocks.append(Block(np.zeros(cells.shape, np.uint8)))
-            elif kind == Kind.BINS:
-                bins = _core.find_bins(cells, plan.edges[n_binned : n_binned + width], n_jobs)
-                blocks.append(Block(bins.T, np.arange(plan.n_bins)))
-                n_binned += width
-            elif coding is not None:
-                blocks.append(Block(cells, span.categories, coding[0]))
-            elif kind == Kind.CATEGORY:
-                # Only other chunks have text in these columns.
-                blocks += [column_block(Column(None, values), True) for values in cells.T]
-            else:
-                blocks.append(Block(cells))
-            start += width
-        first += span.n_columns
-    return from_blocks(features.n_rows, features.layout.names, blocks)
-
-
-def _edges(samples: NDArray[np.float64], is_time: NDArray[np.bool_]) -> NDArray[np.float64]:
+def find_edges(samples: NDArray[np.float64], is_time: NDArray[np.bool_]) -> NDArray[np.float64]:
     """Splits the gaps of each sample into equal runs, and cuts the widest gap of each run."""
     samples = np.where(np.isfinite(samples), samples, np.nan)
     samples.sort()

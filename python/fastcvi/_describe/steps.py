@@ -1,4 +1,4 @@
-"""`describe`: survey the columns, count, choose descriptors, and word them."""
+"""`describe`: read the columns by their schema, count, choose descriptors, and word them."""
 
 from functools import partial
 from typing import Any
@@ -8,15 +8,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._chunks import is_dask, map_reduce
-from .._counting import Census, take_census
-from .._table import check_count, check_fraction
+from .._counting import take_census
+from .._table import check_count, check_fraction, read_labels
 from .._table.arrays import is_sparse
-from .._table.features import Categorical, Features
-from .choice import Descriptor, choose
+from .._table.schema import Categorical, Kinds, Table, read_table
+from .._table.schema.inference import infer_schema
+from .._table.schema.overrides import read_overrides
+from .._table.schema.source import read_source
+from .._table.schema.summary import Summary, merge_summaries, summarise
+from .._table.weights import read_weights
+from .choice import Descriptor, Limits, choose
 from .conditions import Events, list_events
 from .description import Description
-from .ranges import Plan, apply_plan, make_plan
-from .survey import MAX_CATEGORIES, Survey, merge_surveys, read_raw, survey
+from .plan import Plan, make_plan, read_by_plan
+from .profile import make_profile, sum_chunks, sum_rows
+from .weighting import weighted_census
 from .wording import word_conditions
 
 _MAX_DENSIFIED_CELLS = 1 << 22
@@ -27,9 +33,12 @@ def describe(
     labels: Any,
     *,
     top: int = 5,
-    max_len: int = 3,
-    min_support: float = 0.25,
+    max_len: int | None = None,
+    min_support: float | None = None,
     categorical: Categorical = False,
+    kinds: Kinds = None,
+    feature_names: Any = None,
+    sample_weight: Any = None,
     noise_label: object = -1,
     n_jobs: int | None = None,
 ) -> Description:
@@ -46,12 +55,22 @@ def describe(
     labels : array-like of shape (n_rows,)
     top : int
         The most descriptors for one cluster.
-    max_len : int
-        The most conditions in one descriptor. With more than 64 clusters it is 1.
-    min_support : float from 0 to 1
-        The least share of its cluster that a descriptor must cover.
+    max_len : int, optional
+        The most conditions in one descriptor: 3 by default, and 1 for keywords. With more than 64
+        clusters it is 1.
+    min_support : float from 0 to 1, optional
+        The least share of its cluster that a descriptor must cover: 0.25 by default, and 0.02 for
+        keywords.
     categorical : bool or list of column names
         Take the numbers in all columns, or in these, as codes for categories.
+    kinds : dict, optional
+        What some columns are, where the guess is wrong: `{"zip": "category"}`, or the levels of a
+        rating in order.
+    feature_names : list of str, optional
+        The names of the columns. With a sparse matrix of counts or TF-IDF weights, the clusters
+        are described by keywords.
+    sample_weight : array-like of shape (n_rows,), optional
+        Counts in the sizes, supports and profile. A whole weight equals that many copies.
     noise_label : default -1
         Rows with this label are left out.
     n_jobs : int, optional
@@ -61,59 +80,102 @@ def describe(
     -------
     Description
     """
-    top, max_len = check_count("top", top), check_count("max_len", max_len)
-    min_support = check_fraction("min_support", min_support)
-    found, plan, census = _count(X, labels, categorical, noise_label, n_jobs)
+    table, plan = _plan(X, kinds, categorical, feature_names, n_jobs)
+    max_len = (1 if plan.has_keywords else 3) if max_len is None else max_len
+    min_support = (0.02 if plan.has_keywords else 0.25) if min_support is None else min_support
+    limits = Limits(
+        check_count("top", top),
+        check_count("max_len", max_len),
+        check_fraction("min_support", min_support),
+    )
+    if table is None:
+        if sample_weight is not None:
+            raise ValueError("describe takes no sample_weight on Dask; pass X.compute()")
+        census = take_census(X, labels, partial(_read_chunk, plan), noise_label, n_jobs)
+        sums: Any = partial(sum_chunks, plan, X, labels, noise_label, n_jobs)
+        scale = unit = 1.0
+    else:
+        found = read_labels(labels, table.n_rows, noise_label, 2, table.source.container)
+        weights = read_weights(sample_weight, table.n_rows)
+        features = read_by_plan(plan, table, n_jobs)
+        census, found, scale, unit = weighted_census(features, found, weights, n_jobs)
+        sums = sum_rows(plan, table, found, weights)
     counts = census.counts
-    events = list_events(counts, plan)
-    chosen = choose(census, events, top, max_len, min_support)
+    events = list_events(counts, plan, unit)
+    chosen = choose(census, events, limits, plan.has_keywords)
     runs = {run for descriptor in chosen for run in descriptor.runs}
-    words = word_conditions(runs, events, counts.layout, found, plan)
+    words = word_conditions(runs, events, counts.layout, plan)
     texts = [" and ".join(words[run] for run in descriptor.runs) for descriptor in chosen]
+    clusters = pd.Index(counts.clusters, name="cluster", tupleize_cols=False)
+    counted = pd.Series(counts.sizes, clusters, name="size")
+    sizes = counted if scale == 1 else counted / scale
+    n_noise = counts.n_rows - int(counts.sizes.sum())
+    return Description(
+        _tabulate(chosen, texts, counts.sizes, sizes),
+        sizes,
+        n_noise if scale == 1 else n_noise / scale,
+        plan.left_out,
+        _lazy_supports(dict(zip(texts, chosen, strict=True)), events, counted),
+        partial(make_profile, plan, counts, sums, clusters),
+        plan.schema,
+    )
+
+
+def _plan(
+    X: Any, kinds: Kinds, categorical: Categorical, names: Any, n_jobs: int | None
+) -> tuple[Table | None, Plan]:
+    """X as a table, unless it is on Dask, and how its columns are described."""
+    if is_dask(X):
+        summarise_chunk = partial(_summarise_chunk, kinds, categorical, names, n_jobs or 1)
+        table, summary = None, map_reduce(X, None, summarise_chunk, merge_summaries)
+        schema = infer_schema(summary, read_overrides(kinds, categorical, summary.names))
+    else:
+        if is_sparse(X) and X.ndim == 2 and _is_small_and_full(X, names is not None):
+            X = X.toarray()
+        table = read_table(X, kinds, categorical, feature_names=names, n_jobs=n_jobs)
+        assert table.summary is not None
+        schema, summary = table.schema, table.summary
+    has_keywords = names is not None and summary.is_sparse and summary.numbers.low[0] >= 0
+    return table, make_plan(schema, summary, bool(has_keywords))
+
+
+def _is_small_and_full(X: Any, is_named: bool) -> bool:
+    """Whether a sparse matrix is a small table of measurements, and not one of words."""
+    n_cells = X.shape[0] * X.shape[1]
+    return bool(
+        n_cells <= _MAX_DENSIFIED_CELLS
+        and 10 * X.nnz >= n_cells
+        and (not is_named or (X.tocsr().data < 0).any())
+    )
+
+
+def _summarise_chunk(
+    kinds: Kinds, categorical: Categorical, names: Any, n_jobs: int, rows: Any, _: object
+) -> Summary:
+    source = read_source(rows, names)
+    overrides = read_overrides(kinds, categorical, source.names)
+    return summarise(source.dense() if overrides else source, overrides, n_jobs)
+
+
+def _read_chunk(plan: Plan, rows: Any, _: object, n_jobs: int | None) -> Any:
+    return read_by_plan(plan, Table(plan.schema, read_source(rows)), n_jobs)
+
+
+def _tabulate(
+    chosen: list[Descriptor], texts: list[str], counts: NDArray[np.int64], sizes: pd.Series
+) -> pd.DataFrame:
     numbers = [(d.cluster, len(d.runs), d.inside, d.total) for d in chosen]
     cluster, length, inside, total = np.array(numbers, np.int64).reshape(-1, 4).T
-    sizes = pd.Series(
-        counts.sizes, pd.Index(counts.clusters, name="cluster", tupleize_cols=False), name="size"
-    )
-    size, n_rows = counts.sizes[cluster], int(counts.sizes.sum())
-    table = pd.DataFrame(
+    return pd.DataFrame(
         {
             "cluster": sizes.index[cluster],
-            "size": size,
+            "size": sizes.to_numpy()[cluster],
             "descriptor": pd.Series(texts, dtype=str),
             "length": length,
-            "support_inside": inside / size,
-            "support_outside": (total - inside) / (n_rows - size),
+            "support_inside": inside / counts[cluster],
+            "support_outside": (total - inside) / (counts.sum() - counts[cluster]),
         }
     )
-    reason = f"it has more than {MAX_CATEGORIES:,} distinct values"
-    left_out = {found.names[c]: reason for c, values in found.categories.items() if values is None}
-    supports = _lazy_supports(dict(zip(texts, chosen, strict=True)), events, sizes)
-    return Description(table, sizes, counts.n_rows - n_rows, left_out, supports)
-
-
-def _count(
-    X: Any, labels: Any, categorical: Categorical, noise_label: object, n_jobs: int | None
-) -> tuple[Survey, Plan, Census]:
-    if is_sparse(X) and np.prod(X.shape) <= _MAX_DENSIFIED_CELLS:
-        X = X.toarray()
-    if is_dask(X):
-        raw, threads = None, 1 if n_jobs is None else n_jobs
-        found = map_reduce(
-            X,
-            None,
-            lambda rows, _: survey(read_raw(rows, categorical, threads), threads),
-            merge_surveys,
-        )
-    else:
-        raw = read_raw(X, categorical, n_jobs)
-        found = survey(raw, n_jobs)
-    plan = make_plan(found)
-
-    def read(rows: Any, _: object, n_jobs: int | None) -> Features:
-        return apply_plan(raw or read_raw(rows, categorical, n_jobs), plan, n_jobs)
-
-    return found, plan, take_census(X, labels, read, noise_label, n_jobs)
 
 
 def _lazy_supports(

@@ -58,6 +58,12 @@ def as_array(value: Any, what: str) -> NDArray[Any]:
         return np.ma.masked_array(value)
     if is_instance(value, "polars", "LazyFrame"):
         raise ValueError(f"{what} is a polars LazyFrame; call its collect() first")
+    if is_instance(value, "anndata", "AnnData"):
+        raise ValueError(
+            f"{what} is an AnnData object, which holds several tables; pass the one you mean, such "
+            'as adata.obsm["X_pca"] or adata.X for X, adata.obs["leiden"] for labels, and '
+            'adata.obsp["connectivities"] for graph'
+        )
     if is_dask(value):
         raise ValueError(_DASK_REFUSED.get(what, _DASK_REFUSED["labels"]))
     if not isinstance(value, (list, tuple)):

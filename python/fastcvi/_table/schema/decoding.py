@@ -79,7 +79,7 @@ def code_numbers(cells: NDArray[Any], field: Field) -> NDArray[np.int8]:
         return np.asarray(2 * (cells == levels[1]).view(np.int8) + is_no.view(np.int8) - 1, np.int8)
     order = np.argsort(levels)
     found = levels[order].searchsorted(cells).clip(max=len(levels) - 1)
-    codes = order.clip(max=len(field.levels)).astype(np.int8)
+    codes = _narrow(order, field)
     return np.where(levels[order][found] == cells, codes[found], np.int8(-1))
 
 
@@ -97,7 +97,12 @@ def decode_codes(column: Column, field: Field) -> NDArray[np.int8]:
     found = np.append(find_levels(values, field.levels + field.rare), -1)
     if field.is_tick:
         found[[*(folded(value) in ("", "0", "false", "no") for value in values), True]] = 0
-    return found.clip(max=len(field.levels)).astype(np.int8)[codes, None]
+    return _narrow(found, field)[codes, None]
+
+
+def _narrow(places: NDArray[np.intp], field: Field) -> NDArray[Any]:
+    """Places among the levels and the rare values, as codes: int8 for any inferred field."""
+    return places.clip(max=len(field.levels)).astype(np.min_scalar_type(-len(field.levels) - 1))
 
 
 def answer_flags(values: Sequence[Level], field: Field) -> NDArray[np.int8]:

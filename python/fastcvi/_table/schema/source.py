@@ -1,6 +1,6 @@
 """The cells of any container, before anything is decided about them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,8 @@ class Source(NamedTuple):
     """Otherwise, each column. One of vectors has 2-D values."""
     orders: dict[int, tuple[Level, ...]]
     """The levels of the columns that the container declares to be ordered."""
+    container: Any
+    """The table as the user gave it."""
 
     def column(self, place: int) -> Column:
         if self.block is None:
@@ -39,9 +41,17 @@ class Source(NamedTuple):
         return self._replace(block=densify(self.block)) if self.is_sparse else self
 
 
-def read_source(X: Any) -> Source:
+def read_source(X: Any, feature_names: Any = None) -> Source:
     table = as_table(X)
-    names, n_rows = column_names(table), table_shape(table)[0]
+    names, (n_rows, n_columns) = column_names(table), table_shape(table)
+    if feature_names is not None:
+        names = feature_names
+        if isinstance(names, str) or not isinstance(names, Sized) or len(names) != n_columns:
+            raise ValueError(
+                f"feature_names must list a name for each of the {n_columns:,} columns of X"
+            )
+        if isinstance(names, Mapping):
+            raise ValueError("feature_names must be in the order of the columns, not a mapping")
     if is_instance(names, "pandas", "RangeIndex") and names[0] == 0 == names[-1] + 1 - len(names):
         names = range(len(names))
     elif not isinstance(names, range):
@@ -52,10 +62,10 @@ def read_source(X: Any) -> Source:
         raise ValueError(f"X must hold real numbers, but holds {block.dtype}")
     block = plain_numbers(table) if block is None else block.tocsr()
     if block is not None:
-        return Source(names, n_rows, block, [], {})
+        return Source(names, n_rows, block, [], {}, table)
     raw = list(raw_columns(table))
     orders = {place: order for place, data in enumerate(raw) if (order := _declared_order(data))}
-    return Source(names, n_rows, None, list(map(_read, names, raw)), orders)
+    return Source(names, n_rows, None, list(map(_read, names, raw)), orders, table)
 
 
 def in_days(values: NDArray[Any]) -> NDArray[np.float64]:

@@ -29,6 +29,7 @@ def read_table(
     *,
     columns: Iterable[Any] | None = None,
     keep_constant: bool = False,
+    feature_names: Any = None,
     n_jobs: int | None = None,
 ) -> "Table":
     """Reads any container and infers its schema. A `Table` is passed through.
@@ -38,7 +39,7 @@ def read_table(
     """
     if isinstance(X, Table):
         return X
-    source = read_source(X)
+    source = read_source(X, feature_names)
     overrides = read_overrides(kinds, categorical, source.names)
     source = source.dense() if overrides else source
     summary = summarise(source, overrides, n_jobs)

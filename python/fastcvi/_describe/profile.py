@@ -1,0 +1,158 @@
+"""The profile: every column by cluster, as means or shares."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .. import _chunks
+from .._counting import Counts
+from .._table import Labels
+from .._table.labels import unite_names
+from .._table.schema import Table
+from .._table.schema.decoding import without_codes
+from .._table.schema.source import read_source
+from .plan import Kind, Plan
+from .wording import column_titles, word_flag, word_level
+
+_CELLS_AT_ONCE = 1 << 20
+_DAYS_A_YEAR = 365.2425
+
+
+class Profile(NamedTuple):
+    table: pd.DataFrame
+    is_share: NDArray[np.bool_]
+    """For each row. The others hold means."""
+
+
+class Sums(NamedTuple):
+    """Over each cluster's rows, of each column that gets a mean."""
+
+    clusters: NDArray[Any]
+    totals: Any
+    """Sparse if the table is."""
+    weights: Any
+    """Of all rows, as one column."""
+    gaps: Any
+    """The weight of the rows that have no value."""
+
+
+def sum_rows(
+    plan: Plan, table: Table, labels: Labels, weights: NDArray[np.float64] | None = None
+) -> Sums:
+    codes = labels.partition.codes
+    weights = np.where(codes < 0, 0, 1.0 if weights is None else weights)
+    shape = (len(labels.names), len(codes))
+    members = sparse.csc_array((weights, codes.clip(0), np.arange(len(codes) + 1)), shape)
+    members.eliminate_zeros()
+    sizes = np.asarray(members.sum(axis=1)).reshape(-1, 1)
+    block, places = table.source.block, plan.places[plan.binned]
+    if plan.is_sparse:
+        cells = [np.where(block.data == block.data, block.data, 0), block.data != block.data]
+        parts = (
+            sparse.csr_array((data, block.indices, block.indptr), block.shape) for data in cells
+        )
+        totals, gaps = (members.tocsr() @ part for part in parts)
+        return Sums(labels.names, totals, sizes, gaps)
+    table = Table(plan.schema, table.source.dense())
+    totals, gaps = np.zeros((2, shape[0], len(places)))
+
+    def add(rows: Any, cells: NDArray[Any], columns: Any) -> None:
+        found = rows @ cells
+        if np.isnan(found).any():
+            is_gap = cells != cells
+            found = rows @ np.where(is_gap, 0, cells)
+            gaps[:, columns] += rows @ is_gap
+        totals[:, columns] += found
+
+    for field, group in plan.schema.groups.items():
+        group = group[np.isin(group, places)]
+        if block is None:
+            for place in group.tolist():
+                add(members, table.numbers_of(place), places.searchsorted([place]))
+        elif len(group):
+            step = max(_CELLS_AT_ONCE // len(group), shape[0])
+            for rows in (slice(start, start + step) for start in range(0, len(codes), step)):
+                cells = table.source.block[rows]
+                cells = cells if len(group) == cells.shape[1] else cells[:, group]
+                add(members[:, rows], without_codes(cells, field), places.searchsorted(group))
+    return Sums(labels.names, totals, sizes, gaps)
+
+
+def sum_chunks(plan: Plan, X: Any, labels: Any, noise_label: object, n_jobs: int | None) -> Sums:
+    source = _chunks.read_source(X, labels, noise_label, n_jobs, takes_gaps=True)
+    return source.reduce(read_source, partial(_sum_chunk, plan), _merge)
+
+
+def _sum_chunk(plan: Plan, source: Any, labels: Labels) -> Sums:
+    if not len(labels.names):
+        width = len(plan.places if plan.is_sparse else plan.binned)
+        return Sums(labels.names, np.zeros((0, width)), np.zeros((0, 1)), np.zeros((0, width)))
+    return sum_rows(plan, Table(plan.schema, source), labels)
+
+
+def _merge(left: Sums, right: Sums) -> Sums:
+    clusters, in_left, in_right = unite_names(left.clusters, right.clusters)
+    merged = []
+    for ours, theirs in zip(left[1:], right[1:], strict=True):
+        merged.append(np.zeros((len(clusters), ours.shape[1])))
+        merged[-1][in_left] += _dense(ours)
+        merged[-1][in_right] += _dense(theirs)
+    return Sums(clusters, *merged)
+
+
+def _dense(table: Any) -> NDArray[Any]:
+    return np.asarray(table.toarray() if sparse.issparse(table) else table)
+
+
+def _ratios(parts: NDArray[Any], wholes: NDArray[Any]) -> NDArray[np.float64]:
+    """Columns by clusters, and a last one for all clusters together."""
+    parts, wholes = (np.vstack([each, each.sum(axis=0)]).T for each in (parts, wholes))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.asarray(parts / wholes)
+
+
+def make_profile(
+    plan: Plan, counts: Counts, sums: Sums | Callable[[], Sums], clusters: pd.Index
+) -> Profile:
+    """Each figure is over the rows that answered. On Dask, the sums are taken only now."""
+    sums = sums if isinstance(sums, Sums) else sums()
+    answered = sums.weights - _dense(sums.gaps)
+    means = _ratios(_dense(sums.totals), np.where(answered > 1e-12 * sums.weights, answered, 0))
+    titles = column_titles(plan, range(len(plan.places)))
+    if plan.is_sparse:
+        names, rows = list(titles.values()), means
+        is_share = np.full(len(names), plan.field(0).kind == "flag")
+    else:
+        found = list(_dense_rows(plan, counts, means, titles))
+        names = [name for name, _, _ in found]
+        rows = np.reshape([row for _, row, _ in found], (-1, len(clusters) + 1))
+        is_share = np.array([share for _, _, share in found], bool)
+    total = "total" if "total" not in clusters.tolist() else "total of all"
+    columns = pd.Index([*clusters.tolist(), total], object, name="cluster", tupleize_cols=False)
+    return Profile(pd.DataFrame(rows, pd.Index(names, name="column"), columns), is_share)
+
+
+def _dense_rows(plan: Plan, counts: Counts, means: NDArray[Any], titles: dict[int, str]) -> Any:
+    """The name of each row of the profile, its figures, and whether they are shares."""
+    widths, sizes = counts.layout.widths(), counts.sizes[:, None]
+    missing = np.zeros((len(sizes), len(widths))) if counts.missing is None else counts.missing
+    shares = _ratios(counts.present, (sizes - missing).repeat(widths, axis=1))
+    gaps, firsts, next_means = _ratios(missing, sizes), widths.cumsum() - widths, iter(means)
+    for column, title in titles.items():
+        field, kind, own = plan.field(column), plan.kinds[column], shares[firsts[column] :]
+        if kind == Kind.FLAG:
+            yield word_flag(plan, column, title), own[0], True
+        elif kind != Kind.BINS:
+            for level, row in zip(field.levels, own, strict=False):
+                yield word_level(title, level), row, True
+        elif field.time == "date":
+            yield f"{title} (year)", 1970 + next(next_means) / _DAYS_A_YEAR, False
+        else:
+            yield f"{title} (days)" if field.time else title, next(next_means), False
+        if gaps[column].any():
+            yield f"{title} is missing", gaps[column], True

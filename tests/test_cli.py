@@ -1,17 +1,23 @@
 """The `fastcvi` command, from its arguments to what it prints and saves."""
 
+import datetime as dt
 import io
 import json
+import os
 import subprocess
 import sys
 from base64 import b64decode
+from decimal import Decimal
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_array_equal
+from python_calamine import CalamineWorkbook
 from sklearn.metrics import adjusted_rand_score
 
 import fastcvi
@@ -103,6 +109,90 @@ def test_a_workbook_keeps_every_digit_of_a_long_identifier(run):
     assert read_table("out.xlsx").features["id"][1] == str(2**62 + 1)
 
 
+QUICK = "--columns age,balance --index silhouette --max-k 2"
+
+
+def first_row(path):
+    if path.endswith("parquet"):
+        return pq.read_table(path).to_pylist()[0]
+    names, row, *_ = (
+        CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
+    )
+    return dict(zip(names, row, strict=True))
+
+
+@pytest.mark.parametrize("path", ["out.parquet", "out.xlsx"])
+def test_text_becomes_a_number_only_if_nothing_is_lost(run, path):
+    texts = ["00501", "1.10", "+49", "21E36", "1" * 17, "0." + "1" * 20, "$5", "1,200", "NA"]
+    texts += ["<r>a & b</r>", " 7", "_x0041_", "1e999"]
+    numbers = [0.1 + 0.2, -7, 1e-05, 2.0]
+    columns = {f"c{i}": [cell] + ["3.5"] * 119 for i, cell in enumerate(texts)}
+    columns |= {f"n{i}": cell for i, cell in enumerate(numbers)}
+    survey().assign(**columns).to_csv("in.csv", index=False)
+    run(f"select in.csv {QUICK} -o {path}")
+    assert [first_row(path)[name] for name in columns] == texts + numbers
+
+
+def test_typed_cells_keep_their_values(run):
+    held = [dt.date(2024, 2, 29), dt.datetime(2024, 1, 2, 3, 4, 5), dt.time(3, 4), "12", True]
+    held += [dt.timedelta(days=70, seconds=1), 10**15 - 1]
+    spelled = [dt.date(1850, 5, 17), dt.datetime(2024, 1, 2, 3, 4, 5, 6), 10**15, float("inf")]
+    spelled += [dt.datetime(2024, 1, 2, tzinfo=dt.UTC), Decimal("0.12345678901234567891")]
+    spelled += [dt.timedelta(seconds=-1), [1, 2]]
+    columns = {f"c{i}": [cell] * 120 for i, cell in enumerate(held + spelled)}
+    table = pa.table(survey().assign(**columns).set_index("id"))
+    pq.write_table(table.append_column("v", pa.array(["v"] * 120, pa.string_view())), "in.parquet")
+    run(f"select in.parquet {QUICK} -o out.parquet")
+    assert pq.read_table("out.parquet").drop_columns("cluster") == pq.read_table("in.parquet")
+    assert pd.read_parquet("out.parquet").index.name == "id"
+    run(f"select in.parquet {QUICK} -o out.xlsx")
+    assert [first_row("out.xlsx")[name] for name in columns] == held + list(map(str, spelled))
+
+
+def test_a_worksheet_keeps_cells_of_mixed_types(run):
+    survey().assign(mixed=[1.5, "1.5", True, "x"] * 30).to_excel("in.xlsx", index=False)
+    run(f"select in.xlsx {QUICK} -o out.xlsx")
+    rows = (
+        CalamineWorkbook.from_path("out.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()
+    )
+    assert [row[-2] for row in rows[1:4]] == [1.5, "1.5", True]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+@pytest.mark.parametrize(("rows", "limit"), [(3000, 4000), (2, 3000)])
+def test_a_full_disk_leaves_one_line_and_no_file(tmp_path, rows, limit):
+    code = (
+        "import resource, sys; from fastcvi._cli import main; "
+        f"resource.setrlimit(resource.RLIMIT_FSIZE, ({limit}, {limit})); main(sys.argv[1:])"
+    )
+    line = f"generate --rows {rows} -k 2 -o out.xlsx".split()
+    done = python("-B", "-c", code, *line, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)})
+    assert (done.returncode, done.stderr) == (1, b"fastcvi: File too large\n")
+    assert not list(tmp_path.iterdir())
+
+
+def test_kinds_weights_and_the_profile(run):
+    survey().assign(w=1 + GROUP).to_csv("in.csv", index=False)
+    line = "describe in.csv --labels truth --weight w --kind guess=category --json"
+    result = json.loads(run(f"{line} --profile profile.csv"))
+    assert [cluster["size"] for cluster in result["clusters"]] == [40, 80, 120]
+    assert {"column": "guess", "kind": "category", "note": ""} in result["columns"]
+    total = np.average(survey()["age"], weights=1 + GROUP)
+    assert result["profile"][0]["total"] == pytest.approx(total)
+    assert pd.read_csv("profile.csv", index_col=0)["total"]["age"] == pytest.approx(total)
+    assert set(result["drivers"]) >= {"age", "balance"}
+
+
+@pytest.mark.parametrize("line", ["describe --labels truth", "score --labels guess --labels truth"])
+def test_the_other_commands_report_too(run, tmp_path, line):
+    run(f"{line} survey.csv --report out.html")
+    page = Page((tmp_path / "out.html").read_text(encoding="utf-8"))
+    assert all(words in page.text for words in ("Profile", "A map", "north", MARKUP))
+    assert not {"script", "b"} & set(page.tags)
+
+
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
@@ -126,7 +216,7 @@ def test_report_is_self_contained_and_shows_markup_as_text(run, tmp_path):
     assert MARKUP in page.text
     pictures = [b64decode(link.removeprefix("data:image/svg+xml;base64,")) for link in page.links]
     words = ["".join(ElementTree.fromstring(picture).itertext()) for picture in pictures]
-    assert len(words) == 3
+    assert len(words) == 4
     assert any(MARKUP in text and "東京" in text for text in words)
 
 
@@ -179,6 +269,8 @@ def test_generate_gives_the_library_tables(run):
         ("score survey.csv", "--labels"),
         ("score survey.csv --labels truth --index sledge", "'truth' cannot be scored"),
         ("describe survey.csv --labels trth", "did you mean 'truth'"),
+        ("describe survey.csv --labels truth --kind age=big", "COLUMN=KIND"),
+        ("describe survey.csv --labels truth --weight guess", "negative"),
         ("generate --rows 2", "cannot fill"),
         ("cluster", "No such command"),
     ],

@@ -1,11 +1,14 @@
 """Files as people save them give the table of a clean file, or an error that names the cause."""
 
 import gzip
+import pickle
 import unicodedata
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
+import xlsxwriter
 from pandas.testing import assert_frame_equal
 
 from fastcvi._cli.table import read_table
@@ -64,6 +67,9 @@ SAME = {
     "NA": CLEAN.replace("56,", "56,NA").replace("Zürich,\n", "Zürich,n/a\n"),
     "dash for no number": CLEAN.replace("56,", "56,-"),
     "whole numbers with a point": CLEAN.replace("25,1", "25.0,1"),
+    "units": CLEAN.replace("\n", "\nyears,CHF,,\n", 1),
+    "index": "".join(f"{row or ''},{line}" for row, line in enumerate(CLEAN.splitlines(True))),
+    "refusal": CLEAN.replace("56,", "56,Refused"),
     "totals": CLEAN + "244,16197.625,Total,\n",
     "totals, named in a number column": CLEAN + "Total,16197.625,,\n",
 }
@@ -98,6 +104,9 @@ def test_gzip_parquet_and_workbooks(read, tmp_path):
     ("variant", "note"),
     [
         ("empty rows", "Skipped 5 empty rows"),
+        ("units", "Skipped row 2"),
+        ("index", "index of a data frame"),
+        ("refusal", "'Refused' as missing"),
         ("title", "names are in row 3"),
         ("case", "Read 'Yes' as 'yes' in column 'member'"),
         ("totals", "row 8: it holds the column totals"),
@@ -116,7 +125,6 @@ def test_nothing_is_changed_silently(read, variant, note):
         ("Title\n\n" + CLEAN.replace("25,950.75", " \n25,inf"), "row 8 has 'inf'"),
         (CLEAN.replace("950.75", '"950,75"'), "row 5 has '950,75'"),
         (CLEAN.replace("1412.5", "$1412.5").replace("950.75", "€950.75"), "number column"),
-        (CLEAN.replace("\n", "\nyears,CHF,,\n", 1), "row 2 has 'years'"),
         (CLEAN.replace("Oslo", "Oslo, Norway", 1), "row 4 has 5 fields where the header has 4"),
         (CLEAN[:-8], "row 7 has 3 fields"),
         (CLEAN.replace("Oslo,yes", 'Oslo,"yes', 1), "row 4 has a quotation mark"),
@@ -125,6 +133,13 @@ def test_nothing_is_changed_silently(read, variant, note):
         ("x,y\nx,z\nw,y\n", "row 1 looks like data"),
         ("a;b\n1.200;x\n950;y\n", "'1.200' in column 'a' may have decimals or thousands"),
         ('a,b\n"1,200",x\n950,y\n', "--decimal"),
+        (pickle.dumps([1]), "a Python pickle"),
+        (gzip.compress(b"X\n\0\0\0\3\0"), "R data"),
+        ('[\n {"a": 1, "b": 2}]', "is JSON"),
+        ('{"a": 1}\n{"a": 2}\n', "is JSON"),
+        (b"\x89HDF\r\n", "HDF5"),
+        (bytes(range(256)), "binary format"),
+        (b"$FL2 and no more", "SPSS file cannot be read"),
         (b"PAR1\0\0", "Parquet"),
         (b"PK\x03\x04\0", "workbook"),
     ],
@@ -156,7 +171,9 @@ def test_columns_are_picked_by_name_in_any_case(read):
 
 
 def test_names_that_repeat_are_missing_or_are_years(read):
-    assert list(read(",a,a\n0,1,2\n1,3,4\n").features) == ["column 1", "a", "a (2)"]
+    assert list(read("a,,a,b\n0,1,2,3\n1,3,4,5\n").features) == ["a", "column 2", "a (2)", "b"]
+    assert list(read("town,2020\nx,1\ny,3\n").features) == ["town", "2020"]
+    assert list(read("0.5,size\n1,1\n2,3\n").features) == ["0.5", "size"]
     assert list(read("town,2019,2020\nx,1,2\ny,3,4\n").features) == ["town", "2019", "2020"]
 
 
@@ -169,3 +186,106 @@ def test_codes_and_scales_with_words_are_categories(read):
 def test_a_line_break_in_quotes_stays_in_its_row(read):
     table = read('a,b\n1,"x\ny"\n2,"say ""z"", then"\n')
     assert table.features["b"].tolist() == ["x y", 'say "z", then']
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["1.1", "1.10", "1.2"],
+        ["A", "a", "b"],
+        ["01", "1", "1.0"],
+        ["EU", "NA", "null"],
+        ["a", "a "],
+    ],
+)
+def test_labels_are_never_merged_or_retyped(read, names):
+    content = "x,g\n" + "".join(f"{row},{name}\n" for row, name in enumerate(names))
+    assert read(content, "g").labels["g"].tolist() == names
+    saved = pd.DataFrame({"x": range(len(names)), "g": names}).to_parquet()
+    assert read(saved, "g").labels["g"].tolist() == names
+
+
+def test_long_integer_labels_stay_apart(read):
+    names = [2**60, 2**60 + 1]
+    assert (
+        read(f"x,g\n1,{names[0]}\n2,{names[1]}\n", "g", header_row=1).labels["g"].tolist() == names
+    )
+    with pytest.raises(ValueError, match="row 3 has no label"):
+        read("x,g\n1,1\n2,NA\n", "g")
+
+
+@pytest.mark.parametrize(
+    ("content", "is_value"),
+    [
+        ("x,r\n1,EU\n2,NA\n3,APAC\n", True),
+        ("x,r\n1,Cl\n2,Na\n3,K\n", True),
+        ("x,r\n1,EU\n2,NA\n,APAC\n", True),
+        ('"x","r"\n1,"EU"\n2,"NA"\nNA,"APAC"\n', True),
+        ('"x","r"\n1,"EU"\n2,NA\n3,"APAC"\n', False),
+        ("x,r\n1,EU\n2,NA\nNA,APAC\n", False),
+        ("x,r\n1,Oslo\n2,NA\n3,Rome\n", False),
+        ("x,r\n1,YES\n2,NA\n3,NO\n", False),
+        ("x,r\n1,M\n2,NA\n3,F\n", False),
+    ],
+)
+def test_na_is_a_code_among_codes_unless_the_file_shows_otherwise(read, content, is_value):
+    assert read(content).features["r"].notna()[1] == is_value
+    assert read(content, missing=["NA"]).features["r"].isna()[1]
+
+
+@pytest.mark.parametrize("code", ["00501", "042.1", "+491500000000", "21E36", "1" * 20])
+def test_one_code_anywhere_keeps_a_column_from_being_numbers(read, code):
+    lines = ["x,code", "1,5", f"2,{code}", *(f"3,{row}" for row in range(5000))]
+    assert read("\n".join(lines)).features["code"][1] == code
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        ['Response ID,How do you like it?,Your age\n"{""ImportId"":""_id""}",{QID1},{QID2}'],
+        [",Response,Open-Ended Response"],
+    ],
+)
+def test_further_header_rows_of_surveys(read, extra):
+    body = [f"R_{row},{['Agree', 'Disagree'][row % 2]},{20 + row}" for row in range(40)]
+    features = read("\n".join(["id,Q1,Q2", *extra, *body])).features
+    assert_frame_equal(features, read("\n".join(["id,Q1,Q2", *body])).features)
+
+
+def test_an_index_or_a_hidden_sheet_is_not_the_data(read, tmp_path):
+    for index in ([3, 5, 8, 9, 11, 20], pd.Index(list("abcdef"), name="who")):
+        assert_frame_equal(read(EXPECTED.set_axis(index).to_parquet()).features, EXPECTED)
+    assert read(EXPECTED.set_index("city").to_parquet(), "city").labels["city"][0] == "Zürich"
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        book.add_worksheet("Data").write_column(0, 0, ["shown", 1, 2])
+        book.add_worksheet("Lookup").write_column(0, 0, ["hidden", *range(9)])
+        book.get_worksheet_by_name("Lookup").very_hidden()
+    content = (tmp_path / "t.xlsx").read_bytes()
+    assert list(read(content).features) == ["shown"]
+    assert list(read(content, sheet="Lookup").features) == ["hidden"]
+
+
+def test_spss_stata_and_sas(read, tmp_path):
+    frame = pd.DataFrame({"tier": [2.0, 1, 3, 9], "stars": [1.0, 2, 5, 8], "age": [30.5, -1, 2, 3]})
+    labels = {
+        "tier": {1: "tin", 2: "silver", 3: "gold", 9: "Lost"},
+        "stars": {1: "Awful", 5: "Great", 8: "Don't know"},
+    }
+    path = tmp_path / "survey"
+    pyreadstat.write_sav(
+        frame,
+        path,
+        variable_value_labels=labels,
+        missing_ranges={"tier": [9], "age": [{"lo": -9, "hi": -1}]},
+        variable_measure={"tier": "ordinal"},
+    )
+    table = read(path.read_bytes())
+    tiers = pd.Categorical(["silver", "tin", "gold", None], ["tin", "silver", "gold"], ordered=True)
+    expected = {"tier": tiers, "stars": [1, 2, 5, np.nan], "age": [30.5, np.nan, 2, 3]}
+    assert_frame_equal(table.features, pd.DataFrame(expected))
+    assert table.cells.columns[0].cells.to_pylist() == [2, 1, 3, 9]
+    pyreadstat.write_dta(frame, path, variable_value_labels=labels)
+    assert read(path.read_bytes()).features["tier"].tolist() == ["silver", "tin", "gold", "Lost"]
+    for write in pyreadstat.write_xport, pyreadstat.write_por, pyreadstat.write_sas7bdat:
+        write(frame, path)
+        np.testing.assert_array_equal(read(path.read_bytes()).features, frame)

@@ -230,6 +230,15 @@ def test_the_profile_holds_means_and_shares(weighted):
     assert found.n_noise == pytest.approx(weights[:5].sum())
 
 
+def test_importance_is_the_share_of_the_clusters_entropy_that_a_column_explains():
+    rng = np.random.default_rng(0)
+    labels = np.arange(2000) % 4
+    frame = pd.DataFrame({"noise": rng.normal(size=2000), "half": labels < 2, "all": labels * 1.5})
+    importance = describe(frame, labels).importance
+    assert list(importance.index) == ["all", "half", "noise"]
+    assert importance.tolist() == pytest.approx([1, 0.5, 0], abs=0.01)
+
+
 def test_whole_weights_are_copies_of_rows():
     rng = np.random.default_rng(0)
     X, counts = rng.integers(1, 6, (300, 4)), rng.integers(0, 9, 300)

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
+import fastcvi
 from fastcvi._table import read_columns, read_labels, read_points, read_sparse
 from tests.containers import DTYPES, NUMBER_TABLES, TEXT_COLUMNS
 
@@ -187,3 +188,36 @@ def test_import_and_plain_arrays_load_only_numpy():
         "print({'pandas', 'scipy', 'sklearn', 'joblib', 'dask'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        lambda cells: pd.array(cells, "Int64"),
+        lambda cells: pd.Series(cells, dtype="uint64[pyarrow]"),
+        lambda cells: np.ma.masked_equal([cell or 0 for cell in cells], 0),
+        lambda cells: pl.Series(cells, dtype=pl.Int128),
+        lambda cells: pl.Series(cells, dtype=pl.Decimal(30, 0)),
+        lambda cells: pl.DataFrame({"g": cells}),
+        pa.array,
+        list,
+    ],
+)
+def test_long_integer_labels_stay_apart_beside_a_gap(container):
+    labels = container([None, 2**60, 2**60, 2**60 + 1, 2**60 + 1])
+    X = np.array([[9], [0], [1], [5], [6]])
+    expected = fastcvi.silhouette_score(X[1:], [0, 0, 1, 1])
+    assert fastcvi.silhouette_score(X, labels, noise_label=np.nan) == expected
+
+
+def test_huge_integers_are_coordinates_only_if_floats_tell_them_apart():
+    labels = np.arange(60) % 3
+    X = (labels * 100 + np.arange(60) % 7)[:, None]
+    expected = fastcvi.silhouette_score(X, labels)
+    assert fastcvi.silhouette_score(pl.DataFrame(X).cast(pl.Int128), labels) == expected
+    assert fastcvi.silhouette_score(X * 10**9 + 17 * 10**17 + 1, labels) == pytest.approx(expected)
+    near = X + 17 * 10**17
+    for table in near, near.tolist(), pd.DataFrame(near).assign(b=0.5), pl.DataFrame(near):
+        for call in fastcvi.silhouette_score, lambda X, _: fastcvi.select_k(X):
+            with pytest.raises(ValueError, match="subtract the column's least value"):
+                call(table, labels)

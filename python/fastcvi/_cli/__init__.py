@@ -6,9 +6,16 @@ from importlib.util import find_spec
 from typing import NoReturn
 
 from .._text import printable
-from .advice import in_option_terms
 
-_NEEDED = ("click", "jinja2", "matplotlib", "pyarrow", "python_calamine", "xlsxwriter")
+_NEEDED = (
+    "click",
+    "jinja2",
+    "matplotlib",
+    "pyarrow",
+    "pyreadstat",
+    "python_calamine",
+    "xlsxwriter",
+)
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -31,7 +38,7 @@ def main(arguments: list[str] | None = None) -> None:
     except OSError as error:
         _fail(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
     except (ValueError, MemoryError) as error:
-        _fail(in_option_terms(str(error)) or "there is not enough memory")
+        _fail(str(error) or "there is not enough memory")
     except Exception as error:
         _fail(f"unexpected {type(error).__name__}: {error}")
 

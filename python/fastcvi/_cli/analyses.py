@@ -1,29 +1,77 @@
 """What `select`, `score` and `describe` do: read the file, call the library, print and save."""
 
-import json
-import math
+from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 import fastcvi
 
+from .._files import replacing
 from .._table import schema
-from .._text import printable
-from .advice import in_option_terms
+from .findings import Findings
+from .labels import find_noise
 from .table import Table, read_table, unique_names
-from .writing import check_destinations, replacing, write_table
+from .writing import check_destinations, write_rows, write_table
+
+
+@dataclass
+class Outputs:
+    """The options that the three commands share for what they print and save."""
+
+    file: str
+    as_json: bool
+    report: Path | None
+    profile: Path | None = None
+    seed: int = 0
+
+    def deliver(
+        self, findings: Findings, *others: tuple[Path | None, Callable[[BinaryIO], object]]
+    ) -> None:
+        """No file appears unless all could be made."""
+        text = findings.as_json() if self.as_json else findings.as_text()
+        writers = [
+            *others,
+            (self.profile, lambda file: self._write_profile(findings.description, file)),
+            (self.report, lambda file: self._write_report(findings, file)),
+        ]
+        with ExitStack() as files:
+            for path, write in writers:
+                if path:
+                    write(draft := files.enter_context(replacing(path)))
+                    draft.flush()
+        click.echo(text)
+
+    def _write_report(self, findings: Findings, file: BinaryIO) -> None:
+        from .report import render_report
+
+        title = "standard input" if self.file == "-" else Path(self.file).name
+        file.write(render_report(findings, title, self.seed).encode())
+
+    def _write_profile(self, description: Any, file: BinaryIO) -> None:
+        from .._describe.export import write_description
+
+        assert self.profile is not None
+        if self.profile.suffix.lower() == ".xlsx":
+            write_description(file, description._profile, description.sizes, description.table)
+        else:
+            profile = description.profile
+            columns = [pa.array(profile.index.tolist(), pa.string())]
+            columns += [pa.array(column, from_pandas=True) for column in profile.to_numpy().T]
+            names = unique_names(["column", *map(str, profile.columns)])
+            write_table(pa.table(columns, names), file, self.profile.suffix)
 
 
 def run_select(
     file: str,
     output: Path | None,
     report: Path | None,
+    profile: Path | None,
     min_k: int,
     max_k: int,
     seed: int,
@@ -37,39 +85,32 @@ def run_select(
 ) -> None:
     if min_k > max_k:
         raise ValueError(f"--min-k is {min_k}, which is above --max-k, {max_k}")
-    check_destinations(file, output, report)
-    table = read_table(file, **reading)
-    options = _scoring(index, metric, scale, jobs)
+    check_destinations([file], output=output, report=report, profile=profile)
+    source = read_table(file, **reading)
+    options = _scoring(source, index, metric, scale, jobs)
     selection = fastcvi.select_k(
-        table.features, range(min_k, max_k + 1), random_state=seed, **options
+        source.features, range(min_k, max_k + 1), random_state=seed, **options
     )
-    used = table.features.loc[:, selection.encoding.columns["used"].to_numpy()]
-    description = fastcvi.describe(used, selection.labels, top=top, n_jobs=jobs)
+    table, labels = selection.encoding.table, selection.labels
+    description = fastcvi.describe(table, labels, top=top, n_jobs=jobs)
+    Outputs(file, as_json, report, profile, seed).deliver(
+        Findings(table, source.notes, selection, description, labels),
+        (output, rows_writer(source, table.schema, {"cluster": labels}, output)),
+    )
 
-    # Neither file appears unless both could be made.
-    with ExitStack() as files:
-        if output:
-            rows = _with_clusters(table, selection.labels, output.suffix)
-            write_table(
-                rows, files.enter_context(replacing(output)), output.suffix, table.cells.delimiter
-            )
-        if report:
-            from .report import render_report
 
-            title = "standard input" if file == "-" else Path(file).name
-            page = render_report(title, selection, description, table.notes, seed)
-            files.enter_context(replacing(report)).write(page.encode())
-    if as_json:
-        verdict = {"best_k": selection.best_k, "has_structure": selection.has_structure}
-        _print_json(table, verdict | _scores(selection) | {"clusters": _clusters(description)})
-    else:
-        _print_text(table, selection, description)
+def rows_writer(
+    source: Table, fitted: schema.Schema, added: dict[str, Any], path: Path | None
+) -> Callable[[BinaryIO], None]:
+    measured = {fitted.names[place] for place in fitted.places("number", "rating")}
+    return lambda file: write_rows(source, added, measured, file, path.suffix if path else "")
 
 
 def run_score(
     file: str,
     labels: tuple[str, ...],
     noise_label: str,
+    report: Path | None,
     index: tuple[str, ...],
     metric: str | None,
     scale: bool | None,
@@ -77,116 +118,72 @@ def run_score(
     jobs: int | None,
     **reading: Any,
 ) -> None:
-    table = read_table(file, labels, **reading)
-    labelings = {
-        name: np.where(column == _noise(column, noise_label), -1, pd.factorize(column)[0])
-        for name, column in table.labels.items()
-    }
-    comparison = fastcvi.compare(table.features, labelings, **_scoring(index, metric, scale, jobs))
+    check_destinations([file], report=report)
+    source = read_table(file, labels, **reading)
+    labelings = {name: _numbered(column, noise_label) for name, column in source.labels.items()}
+    options = _scoring(source, index, metric, scale, jobs)
+    comparison = fastcvi.compare(source.features, labelings, **options)
     if comparison.table[list(comparison.indices)].isna().all(axis=None):
         name, problem = next(comparison.table["problem"].items())
         raise ValueError(f"{name!r} cannot be scored: {problem}")
-    if as_json:
-        _print_json(table, _scores(comparison))
-    else:
-        _print_text(table, comparison)
+    findings = Findings(comparison.encoding.table, source.notes, comparison)
+    if report and comparison.best is not None:
+        _describe(findings, source, comparison.best, noise_label, n_jobs=jobs)
+    Outputs(file, as_json, report).deliver(findings)
 
 
 def run_describe(
     file: str,
     labels: str,
     noise_label: str,
+    report: Path | None,
+    profile: Path | None,
     top: int,
     max_len: int,
     as_json: bool,
     jobs: int | None,
     **reading: Any,
 ) -> None:
-    table = read_table(file, [labels], **reading)
-    if len(table.labels) > 1:
+    check_destinations([file], report=report, profile=profile)
+    source = read_table(file, [labels], **reading)
+    if len(source.labels) > 1:
         raise ValueError("describe takes one column of labels")
-    (column,) = table.labels.values()
-    noise = _noise(column, noise_label)
+    table = schema.read_table(source.features, source.kinds, source.categorical, n_jobs=jobs)
+    findings = Findings(table, source.notes)
+    (name,) = source.labels
+    _describe(findings, source, name, noise_label, top=top, max_len=max_len, n_jobs=jobs)
+    Outputs(file, as_json, report, profile).deliver(findings)
 
-    # A row number would describe any clustering that is sorted, so the columns are sifted first.
-    left_out = dict(schema.read_table(table.features).schema.left_out)
-    used = table.features.drop(columns=list(left_out))
-    description = fastcvi.describe(
-        used, column, top=top, max_len=max_len, noise_label=noise, n_jobs=jobs
+
+def _describe(findings: Findings, source: Table, name: str, typed: str, **options: Any) -> None:
+    labels = source.labels[name]
+    noise = find_noise(labels, typed)
+    has_noise = noise in labels.categories.tolist()
+    if len(labels.categories) - has_noise < 2:
+        hint = f" beside the noise label {typed}; --noise-label='' makes that a cluster"
+        raise ValueError(f"column {name!r} has fewer than 2 clusters{hint * has_noise}")
+    findings.labels, findings.noise_label = labels, noise
+    findings.description = fastcvi.describe(
+        findings.table, labels, noise_label=noise, sample_weight=source.weights, **options
     )
-    if as_json:
-        facts = {"noise_rows": description.n_noise, "left_out": left_out | description.left_out}
-        _print_json(table, {"clusters": _clusters(description), **facts})
-    else:
-        table.notes.extend(f"Left out column {name!r}: {why}." for name, why in left_out.items())
-        _print_text(table, description)
+
+
+def _numbered(labels: Any, typed: str) -> Any:
+    """With -1 for noise. Integers stay as they are, since HDBSCAN's -2 and -3 mean something."""
+    noise = find_noise(labels, typed)
+    if noise == -1 and labels.categories.dtype.kind == "i":
+        return np.asarray(labels)
+    return np.where(labels == noise, -1, labels.codes)
 
 
 def _scoring(
-    index: tuple[str, ...], metric: str | None, scale: bool | None, jobs: int | None
+    source: Table, index: tuple[str, ...], metric: str | None, scale: bool | None, jobs: int | None
 ) -> dict[str, Any]:
     return {
         "indices": [name.strip() for names in index for name in names.split(",")] or None,
         "metric": metric,
         "scale": "auto" if scale is None else scale,
+        "kinds": source.kinds,
+        "categorical": source.categorical,
         "n_jobs": jobs,
     }
-
-
-def _noise(column: Any, typed: str) -> object:
-    """The noise label as this column would hold it."""
-    if isinstance(column, pd.Categorical):
-        return typed
-    number = pd.to_numeric(typed, errors="coerce")
-    return None if np.isnan(number) else number
-
-
-def _with_clusters(table: Table, labels: Any, suffix: str) -> Any:
-    """The cells as they were saved. Formats that have a number type get numbers as such."""
-    is_typed = suffix.lower() in (".parquet", ".xlsx")
-    columns = table.typed_columns() if is_typed else table.cells.columns
-    return pa.table([*columns, labels], unique_names([*table.cells.names, "cluster"]))
-
-
-def _records(frame: Any) -> list[dict[str, Any]]:
-    """JSON has no NaN or infinity, so those become null."""
-    return [
-        {
-            key: None if pd.isna(cell) or cell in (math.inf, -math.inf) else cell
-            for key, cell in row.items()
-        }
-        for row in frame.to_dict("records")
-    ]
-
-
-def _scores(comparison: Any) -> dict[str, Any]:
-    return {
-        "best": comparison.best,
-        "verdict": in_option_terms(comparison.verdict),
-        "candidates": _records(comparison.table.reset_index(names="name")),
-        "columns": _records(comparison.encoding.columns),
-        "left_out": dict(comparison.encoding.left_out),
-    }
-
-
-def _clusters(description: Any) -> list[dict[str, Any]]:
-    rows = description.table
-    fields = ["descriptor", "support_inside", "support_outside"]
-    return [
-        {
-            "cluster": cluster,
-            "size": size,
-            "descriptors": _records(rows[rows["cluster"] == cluster][fields]),
-        }
-        for cluster, size in description.sizes.items()
-    ]
-
-
-def _print_json(table: Table, result: dict[str, Any]) -> None:
-    facts = {"rows": len(table.features), "notes": table.notes}
-    click.echo(json.dumps(result | facts, indent=2, allow_nan=False))
-
-
-def _print_text(table: Table, *results: object) -> None:
-    read = "\n".join(map(printable, [f"Read {len(table.features):,} rows.", *table.notes]))
-    click.echo("\n\n".join([*(in_option_terms(str(result)) for result in results), read]))

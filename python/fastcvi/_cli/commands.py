@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from .. import __version__
+from .._table.schema.overrides import KINDS
 from .generate import generate
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -34,6 +35,24 @@ def _one_character(context: click.Context, option: click.Parameter, text: str | 
     return text
 
 
+def _column_kinds(
+    context: click.Context, option: click.Parameter, entries: tuple[str, ...]
+) -> list[tuple[str, Any]]:
+    kinds = []
+    for entry in entries:
+        name, _, kind = entry.rpartition("=")
+        if not name or not (kind in KINDS or "<" in kind):
+            raise click.BadParameter(
+                f"give COLUMN=KIND with one of {', '.join(KINDS)}, or an order: 'size=S<M<L'"
+            )
+        kinds.append((name, kind if kind in KINDS else [part.strip() for part in kind.split("<")]))
+    return kinds
+
+
+def _file_option(name: str, text: str) -> Decorator:
+    return click.option(*name.split(), type=Path, metavar="FILE", help=text)
+
+
 _file_options = _together(
     click.argument("file"),
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object in place of text."),
@@ -43,6 +62,13 @@ _file_options = _together(
     _repeatable("--columns", "A,B", "Use only these columns."),
     _repeatable("--ignore", "A,B", "Leave out these columns."),
     _repeatable("--categorical", "A,B", "Read the numbers in these columns as categories."),
+    click.option(
+        "--kind",
+        multiple=True,
+        callback=_column_kinds,
+        metavar="A,B=KIND",
+        help=f"Say what columns are: {', '.join(KINDS)}, or an order such as 'S<M<L'. Repeatable.",
+    ),
     _repeatable("--missing", "TEXT", "Another way in which the file says 'no value'."),
     click.option(
         "--header-row",
@@ -65,7 +91,7 @@ _file_options = _together(
         metavar="NAME",
         help="Such as cp1252 or utf-16; UTF-8 by default.",
     ),
-    click.option("--sheet", metavar="NAME", help="The worksheet; the largest by default."),
+    click.option("--sheet", metavar="NAME", help="The worksheet; the largest visible by default."),
 )
 _scoring_options = _together(
     _repeatable("--index", "NAME", "Judge by this index, such as silhouette, sledge or dcvi."),
@@ -81,6 +107,13 @@ _scoring_options = _together(
 _top_option = click.option(
     "--top", type=_COUNT, default=5, metavar="N", help="Descriptors for each cluster; 5 by default."
 )
+_report_option = _file_option("--report", "Write a self-contained HTML page.")
+_profile_option = _file_option(
+    "--profile", "Write every column's mean or shares by cluster, as .xlsx, .csv, .tsv or .parquet."
+)
+_weight_option = click.option(
+    "--weight", metavar="COLUMN", help="The column of survey weights, or of counts of rows."
+)
 _noise_option = click.option(
     "--noise-label",
     default="-1",
@@ -94,7 +127,7 @@ _noise_option = click.option(
 def commands() -> None:
     """How many clusters a table has, how good they are, and what each one means.
 
-    FILE is CSV, TSV, Parquet or xlsx, or - for standard input.
+    FILE is CSV, TSV, Parquet, Feather, xlsx, SPSS, Stata or SAS, or - for standard input.
     """
 
 
@@ -106,7 +139,8 @@ def commands() -> None:
     metavar="FILE",
     help="Write the rows with their cluster, as .csv, .tsv, .parquet or .xlsx.",
 )
-@click.option("--report", type=Path, metavar="FILE", help="Write a self-contained HTML page.")
+@_report_option
+@_profile_option
 @click.option(
     "--min-k",
     type=click.IntRange(min=2),
@@ -147,6 +181,7 @@ def select(**options: Any) -> None:
     help="A column that holds a clustering. Repeat it to compare several.",
 )
 @_noise_option
+@_report_option
 @_scoring_options
 @_file_options
 def score(**options: Any) -> None:
@@ -161,6 +196,9 @@ def score(**options: Any) -> None:
     "--labels", required=True, metavar="COLUMN", help="The column that holds the clustering."
 )
 @_noise_option
+@_report_option
+@_profile_option
+@_weight_option
 @_top_option
 @click.option(
     "--max-len",

@@ -68,9 +68,10 @@ def generate(
     """
     import pyarrow as pa
 
-    from .writing import check_destinations, replacing, write_table
+    from .._files import replacing
+    from .writing import check_destinations, write_table
 
-    check_destinations(None, output)
+    check_destinations([], output=output)
     if not sizes and rows < clusters:
         raise ValueError(f"{rows} rows cannot fill {clusters} clusters")
     rate = sizes or [(rows + place) // clusters for place in reversed(range(clusters))]

@@ -58,12 +58,10 @@ def read_numbers(text: Any, mark: str) -> NDArray[np.float64]:
     return np.asarray(pc.replace_substring(digits, mark, ".").cast(pa.float64()))
 
 
-def decimal_mark(samples: dict[str, Any], delimiter: str) -> str:
-    """The mark that the sampled text of the columns shows. Raises if it changes a value unseen."""
+def decimal_mark(samples: dict[str, Any], delimiter: str | None) -> str:
+    """The mark that samples of the number columns show. Raises if it changes a value unseen."""
     votes, doubt = 0, None
     for name, text in samples.items():
-        if 2 * looks_numeric(text).sum() <= len(text) - text.null_count:
-            continue
         point, comma = read_numbers(text, "."), read_numbers(text, ",")
         votes += int(np.isnan(comma).sum() - np.isnan(point).sum())
         # 1.234 is taken at its word, except beside semicolons, which go with decimal commas.

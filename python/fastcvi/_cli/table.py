@@ -1,8 +1,9 @@
 """From a file to the table that is analysed, with a note of everything done on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,31 +11,43 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .formats import Cells, as_text, read_cells
+from .cells import Cells, Saved, as_text, is_number_type, is_text_type
+from .formats import read_cells
+from .labels import as_labels
 from .numerals import decimal_mark
-from .values import Numbers, as_categories, as_numbers, filled_text, is_number_type, sample, tidy
+from .values import (
+    MISSING_NUMBERS,
+    Numbers,
+    as_categories,
+    as_numbers,
+    as_plain_numbers,
+    could_be_numbers,
+    sample,
+    spells_na,
+    tidy,
+    without,
+)
+
+_VOTING_COLUMNS = 50
+_WORDED_KINDS = ("category", "answers", "identifier", "text", "ignored", "date")
 
 
 @dataclass
 class Table:
     cells: Cells
     """Every column as it was saved, for the rows that are analysed."""
+    names: list[str]
+    """Of those columns, tidied and told apart."""
     features: pd.DataFrame
     labels: dict[str, Any]
+    weights: Any
+    kinds: dict[str, Any]
+    categorical: list[str]
     decimal_mark: str
 
     @property
     def notes(self) -> list[str]:
         return self.cells.notes
-
-    def typed_columns(self) -> list[Any]:
-        """The saved columns, with those that spell out numbers as numbers."""
-        typed = list(self.cells.columns)
-        for place, column in enumerate(typed):
-            numbers = None if is_number_type(column) else as_numbers(column, self.decimal_mark, ())
-            if numbers and not numbers.unreadable.any():
-                typed[place] = pa.array(_narrowed(numbers.values), from_pandas=True)
-        return typed
 
 
 def read_table(
@@ -44,6 +57,8 @@ def read_table(
     columns: Sequence[str] = (),
     ignore: Sequence[str] = (),
     categorical: Sequence[str] = (),
+    kind: Sequence[tuple[str, Any]] = (),
+    weight: str | None = None,
     missing: Sequence[str] = (),
     decimal: str | None = None,
     delimiter: str | None = None,
@@ -53,52 +68,159 @@ def read_table(
 ) -> Table:
     cells = read_cells(file, encoding, delimiter, sheet, header_row)
     _drop_blanks(cells)
-    names = cells.names = unique_names(cells.names)
-    labels, columns, ignore, categorical = (
-        _find(names, asked) for asked in (labels, columns, ignore, categorical)
+    names = unique_names([column.name for column in cells.columns])
+    labels, columns, ignore, categorical, weights = (
+        find_columns(names, asked)
+        for asked in (labels, columns, ignore, categorical, [weight] if weight else [])
     )
-    features = [name for name in columns or names if name not in {*labels, *ignore}]
+    kinds = {name: what for asked, what in kind for name in find_columns(names, [asked])}
+    if len(weights) > 1:
+        raise ValueError("--weight takes one column")
+    saved = dict(zip(names, cells.columns, strict=True))
+    others = {*labels, *ignore, *weights}
+    for place, (name, column) in enumerate(saved.items()):
+        is_index = column.is_index or (place == 0 and header_row != 0 and _names_the_rows(column))
+        if is_index and not (columns or name in others or name in kinds):
+            cells.notes.append(f"Left out column {name!r}: it is the index of a data frame.")
+            others.add(name)
+    features = [name for name in columns or names if name not in others]
     if not features:
         raise ValueError("no column is left to analyse")
 
-    saved = dict(zip(names, cells.columns, strict=True))
-    maybe_numbers = [name for name in [*features, *labels] if name not in categorical]
-    written = [name for name in maybe_numbers if not is_number_type(saved[name])]
-    mark = decimal or decimal_mark(
-        {name: filled_text(sample(saved[name]), missing) for name in written}, cells.delimiter
-    )
-    readings = {name: as_numbers(saved[name], mark, missing) for name in maybe_numbers}
-    numbers = {name: reading for name, reading in readings.items() if reading is not None}
+    worded = {*categorical, *(name for name, what in kinds.items() if what in _WORDED_KINDS)}
+    meant = {name: c.cells if c.meaning is None else c.meaning for name, c in saved.items()}
+    meant |= {name: saved[name].cells for name, what in kinds.items() if what == "number"}
+    numeric = {name: meant[name] for name in [*features, *weights] if name not in worded}
+    numbers, mark = _read_numbers(numeric, decimal, cells.delimiter, missing)
     rows = len(cells.row_numbers)
-    if _ends_in_totals(list(numbers.values())):
+    if cells.arrow_schema is None and _ends_in_totals(list(numbers.values())):
         cells.notes.append(f"Left out row {cells.row_numbers[-1]}: it holds the column totals.")
         rows -= 1
-        cells.keep_rows(np.arange(rows + 1) < rows)
+        cells.keep_rows(np.arange(rows))
 
     values = {}
-    for name in [*features, *labels]:
-        reading = numbers.get(name)
-        if reading is not None and not reading.unreadable[:rows].any():
-            values[name] = _narrowed(reading.values[:rows])
-        elif reading is not None and name not in labels:
-            place = reading.unreadable.argmax()
-            cell = as_text(saved[name])[place].as_py()
+    for name, reading in numbers.items():
+        if reading.unreadable[:rows].any():
+            place = int(reading.unreadable.argmax())
+            cell = as_text(meant[name])[place].as_py()
             raise ValueError(
                 f"row {cells.row_numbers[place]} has {cell!r} in the number column {name!r}; mend "
                 f"it, or pass --missing {cell!r}, --categorical {name!r} or --ignore {name!r}"
             )
-        else:
-            values[name], merged = as_categories(saved[name][:rows], missing)
-            if merged:
-                cells.notes.append(f"Read {merged[0]!r} as {merged[1]!r} in column {name!r}.")
-    for name in labels:
-        if (unlabelled := np.flatnonzero(pd.isna(values[name]))).size:
-            raise ValueError(
-                f"row {cells.row_numbers[unlabelled[0]]} has no label in column {name!r} "
-                f"({unlabelled.size:,} in all); give such rows a label, or -1 to leave them out"
-            )
-    frame = pd.DataFrame({name: values[name] for name in features})
-    return Table(cells, frame, {name: values[name] for name in labels}, mark)
+        if reading.no_answers:
+            cells.notes.append(f"Read {reading.no_answers[0]!r} as missing in column {name!r}.")
+        values[name] = reading.values[:rows]
+    rest = {name: meant[name][:rows] for name in features if name not in numbers}
+    na_is_missing = _is_na_missing(cells, meant, numbers) if rest else None
+    for name, column in rest.items():
+        values[name], notes = _as_values(column, missing, na_is_missing)
+        cells.notes += [f"{note} in column {name!r}." for note in notes]
+    if rest:
+        frame = pd.DataFrame(
+            {name: values[name] if name in rest else _narrowed(values[name]) for name in features}
+        )
+    else:
+        # One block, which the library reads without a loop over the columns.
+        frame = pd.DataFrame(
+            np.array([values[name] for name in features]).T, columns=features, copy=False
+        )
+    return Table(
+        cells,
+        names,
+        frame,
+        {name: _labels(name, saved[name], cells, missing) for name in labels},
+        _weights(weights[0], values, cells) if weights else None,
+        {name: what for name, what in kinds.items() if name in features},
+        [name for name in categorical if name in features],
+        mark,
+    )
+
+
+def _read_numbers(
+    columns: Mapping[str, Any], decimal: str | None, delimiter: str | None, missing: Sequence[str]
+) -> tuple[dict[str, Numbers], str]:
+    """The columns that hold numbers, and the file's decimal mark."""
+    texts = {name: column for name, column in columns.items() if is_text_type(column)}
+    plain = {} if missing else {name: as_plain_numbers(text) for name, text in texts.items()}
+    pointed = (name for name in plain if plain[name] and _has_point(texts[name]))
+    voters = [*(name for name in texts if not plain.get(name)), *islice(pointed, _VOTING_COLUMNS)]
+    samples = {n: without(as_text(sample(texts[n])), (*MISSING_NUMBERS, *missing)) for n in voters}
+    mark = decimal or decimal_mark(
+        {name: text for name, text in samples.items() if could_be_numbers(text)}, delimiter
+    )
+    readings = {}
+    for name, column in columns.items():
+        if name in texts or is_number_type(column):
+            reading = plain.get(name)
+            if reading is None or (mark == "," and _has_point(column)):
+                reading = as_numbers(column, mark, missing)
+            if reading is not None:
+                readings[name] = reading
+    return readings, mark
+
+
+def _has_point(text: Any) -> bool:
+    return bool(pc.any(pc.match_substring(text, ".")).as_py())
+
+
+def _is_na_missing(
+    cells: Cells, columns: Mapping[str, Any], numbers: Mapping[str, Numbers]
+) -> bool | None:
+    """What the file as a whole shows: by its quotation marks, or by an NA among numbers."""
+    if cells.quotes_na is not None:
+        return None if cells.quotes_na else True
+    for name, reading in numbers.items():
+        gaps = np.isnan(reading.values)
+        if gaps.any() and spells_na(as_text(columns[name].filter(gaps))):
+            return True
+    return None
+
+
+def _as_values(
+    column: Any, missing: Sequence[str], na_is_missing: bool | None
+) -> tuple[Any, list[str]]:
+    """Text is tidied. Dates, vectors and other types reach the library as the file has them."""
+    is_opaque = isinstance(column.type, pa.BaseExtensionType) or "binary" in str(column.type)
+    if isinstance(column.type, pa.FixedShapeTensorType):
+        return column.storage.to_pandas(), []
+    if is_text_type(column) or is_number_type(column) or is_opaque:
+        return as_categories(column, missing, na_is_missing)
+    values = column.to_pandas(date_as_object=False)
+    if pa.types.is_dictionary(column.type):
+        unwanted = {"", *(marker.strip().lower() for marker in missing)}
+        names = values.cat.categories
+        values = values.cat.remove_categories([n for n in names if str(n).lower() in unwanted])
+    return values, []
+
+
+def _labels(name: str, column: Saved, cells: Cells, missing: Sequence[str]) -> Any:
+    rows = len(cells.row_numbers)
+    given = column.cells if column.meaning is None else column.meaning
+    labels = as_labels(given[:rows], cells.delimiter is not None, missing)
+    if (unlabelled := np.flatnonzero(labels.codes < 0)).size:
+        raise ValueError(
+            f"row {cells.row_numbers[unlabelled[0]]} has no label in column {name!r} "
+            f"({unlabelled.size:,} in all); give such rows a label, or -1 to leave them out"
+        )
+    return labels
+
+
+def _weights(name: str, values: Mapping[str, Any], cells: Cells) -> Any:
+    if name not in values:
+        raise ValueError(f"the weights in column {name!r} are not numbers")
+    if (is_wrong := ~(values[name] >= 0)).any():
+        raise ValueError(
+            f"row {cells.row_numbers[is_wrong.argmax()]} has no weight, or a negative one, in "
+            f"column {name!r}; give it one, or 0 to let it count for nothing"
+        )
+    return values[name]
+
+
+def _names_the_rows(column: Saved) -> bool:
+    """pandas and R write the index as a first column with no name."""
+    if column.name or not (is_text_type(column.cells) or is_number_type(column.cells)):
+        return False
+    return bool(pc.all(pc.match_substring_regex(as_text(column.cells), r"^\d+$")).as_py())
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
@@ -117,22 +239,29 @@ def _drop_blanks(cells: Cells) -> None:
     """Drops rows with nothing or only dashes, and columns with neither a name nor a cell."""
     blank = np.arange(len(cells.row_numbers))
     for column in cells.columns:
-        blank = blank[np.asarray(pc.match_substring_regex(as_text(column.take(blank)), "^-*$"))]
+        if not len(blank):
+            break
+        some = column.cells.take(blank)
+        is_blank = (
+            pc.match_substring_regex(as_text(some), "^-*$")
+            if is_text_type(some)
+            else some.is_null()
+        )
+        blank = blank[np.asarray(is_blank)]
     if len(blank) == len(cells.row_numbers):
         raise ValueError("the file has column names but no rows")
     cells.empty_rows += len(blank)
     if cells.empty_rows:
         cells.notes.append(f"Skipped {cells.empty_rows:,} empty row{'s' * (cells.empty_rows > 1)}.")
-        cells.keep_rows(~np.isin(np.arange(len(cells.row_numbers)), blank))
-    kept = [
-        (name, column)
-        for name, column in zip(cells.names, cells.columns, strict=True)
-        if name or pc.any(pc.not_equal(as_text(column), "")).as_py()
+        cells.keep_rows(np.delete(np.arange(len(cells.row_numbers)), blank))
+    cells.columns = [
+        column
+        for column in cells.columns
+        if column.name or pc.any(pc.not_equal(as_text(column.cells), "")).as_py()
     ]
-    cells.names, cells.columns = map(list, zip(*kept, strict=True))
 
 
-def _find(names: list[str], asked: Sequence[str]) -> list[str]:
+def find_columns(names: list[str], asked: Sequence[str]) -> list[str]:
     """The columns meant: each entry is one name, in any case, or several with commas between."""
     folded = {name.casefold(): name for name in reversed(names)}
     found = []

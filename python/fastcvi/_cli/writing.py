@@ -1,22 +1,24 @@
-"""Output files: whole or not at all, never over the input, and with text that stays text."""
+"""Output files: never over the input, with every cell as it came, and text that stays text."""
 
 import csv
 import io
 import os
-import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from .formats import to_strings
-from .values import is_number_type
+from .._workbook import Sheet, write_workbook
+from .cells import is_number_type, to_strings
+from .retyping import exact_numbers
+from .table import Table, unique_names
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx")
 
@@ -24,16 +26,20 @@ _FORMULA = r"^\s*[-+=@]"
 _SIGNED_NUMBER = r"^\s*[-+][\d.,' ]*([eE][-+]?\d+)?%?\s*$"
 
 
-def check_destinations(source: str | None, table: Path | None, page: Path | None = None) -> None:
-    """Fails before the work starts if its results could not be saved."""
-    if table and table.suffix.lower() not in TABLE_SUFFIXES:
-        raise ValueError(f"--output must end in one of {', '.join(TABLE_SUFFIXES)}; got {table}")
-    if table and page and table.resolve() == page.resolve():
-        raise ValueError("--output and --report name the same file")
-    for path in filter(None, (table, page)):
+def check_destinations(sources: Collection[str], **paths: Path | None) -> None:
+    """Fails before the work starts if its results could not be saved. Each key is an option."""
+    given = {option: path for option, path in paths.items() if path}
+    for option in given.keys() & {"output", "profile"}:
+        if given[option].suffix.lower() not in TABLE_SUFFIXES:
+            suffixes = ", ".join(TABLE_SUFFIXES)
+            raise ValueError(f"--{option} must end in one of {suffixes}; got {given[option]}")
+    taken: dict[Path, str] = {}
+    for option, path in given.items():
+        if (other := taken.setdefault(path.resolve(), option)) != option:
+            raise ValueError(f"--{other} and --{option} name the same file")
         if path.exists() and not path.is_file():
             raise ValueError(f"{path} is not a plain file")
-        if path.exists() and source and os.path.samestat(path.stat(), _status(source)):
+        if path.exists() and any(os.path.samestat(path.stat(), _status(s)) for s in sources):
             raise ValueError(f"{path} is the input; write to another file")
         folder = path.resolve().parent
         if not folder.is_dir():
@@ -46,17 +52,43 @@ def _status(source: str) -> os.stat_result:
     return os.fstat(sys.stdin.fileno()) if source == "-" else os.stat(source)
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only once it is complete."""
-    path = path.resolve()
-    with TemporaryDirectory(prefix=".fastcvi-", dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        with draft.open("wb") as file:
-            yield file
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
+def write_rows(
+    source: Table, added: dict[str, Any], measured: Collection[str], file: BinaryIO, suffix: str
+) -> None:
+    """The cells as they were saved, and then the `added` columns.
+
+    `measured` names the columns that were clustered as measurements.
+    """
+    cells, suffix = source.cells, suffix.lower()
+    new_names = unique_names([*source.names, *added])[len(source.names) :]
+    names = [column.name for column in cells.columns] + new_names
+    columns = [column.cells for column in cells.columns] + list(map(pa.array, added.values()))
+    if suffix in (".csv", ".tsv"):
+        return write_table(pa.table(columns, names), file, suffix, cells.delimiter or ",")
+    mixed = {p: c.mixed for p, c in enumerate(cells.columns) if c.mixed is not None}
+    for place, name in enumerate(source.names if cells.delimiter else ()):
+        text = columns[place]
+        numbers = exact_numbers(text, source.decimal_mark, name in measured)
+        if numbers is None:
+            continue
+        if not (is_word := pc.and_(numbers.is_null(), pc.not_equal(text, ""))).true_count:
+            columns[place] = numbers
+        elif suffix == ".xlsx":
+            mixed[place] = np.where(
+                is_word, np.asarray(text), np.array(numbers.to_pylist(), object)
+            )
+    if suffix == ".xlsx":
+        lists = [
+            mixed[p].tolist() if p in mixed else _cell_values(c) for p, c in enumerate(columns)
+        ]
+        return write_workbook(file, [Sheet("Sheet1", chain([names], zip(*lists, strict=True)))])
+    if cells.arrow_schema is None or len(cells.arrow_schema) != len(cells.columns):
+        return write_table(pa.table(columns, source.names + new_names), file, suffix)
+    # The file's own types and metadata, by which pandas restores its index.
+    schema = cells.arrow_schema
+    for name, column in zip(new_names, columns[len(schema) :], strict=True):
+        schema = schema.append(pa.field(name, column.type))
+    return write_table(pa.Table.from_arrays(columns, schema=schema), file, suffix)
 
 
 def write_table(table: Any, file: BinaryIO, suffix: str, delimiter: str = ",") -> None:
@@ -66,7 +98,10 @@ def write_table(table: Any, file: BinaryIO, suffix: str, delimiter: str = ",") -
 
         write_parquet(table, file)
     elif suffix == ".xlsx":
-        _write_workbook(table, file)
+        rows = zip(
+            *(_cell_values(column.combine_chunks()) for column in table.columns), strict=True
+        )
+        write_workbook(file, [Sheet("Sheet1", chain([table.column_names], rows))])
     else:
         _write_delimited(table, file, "\t" if suffix == ".tsv" else delimiter.replace("\t", ","))
 
@@ -82,7 +117,7 @@ def _defused(text: Any) -> Any:
 def _write_delimited(table: Any, file: BinaryIO, delimiter: str) -> None:
     names = _defused(pa.array(table.column_names))
     columns = [
-        column if is_number_type(column) else _defused(to_strings(column))
+        column if is_number_type(column) else _defused(to_strings(column.combine_chunks()))
         for column in table.columns
     ]
     texts = [column for column in columns if not is_number_type(column)]
@@ -100,33 +135,14 @@ def _write_delimited(table: Any, file: BinaryIO, delimiter: str) -> None:
     pyarrow.csv.write_csv(pa.table(columns, table.column_names), file, options)
 
 
-def _write_workbook(table: Any, file: BinaryIO) -> None:
-    from xlsxwriter import Workbook
-
-    options = {
-        "constant_memory": True,
-        "default_date_format": "yyyy-mm-dd hh:mm:ss",
-        "nan_inf_to_errors": True,
-        "remove_timezone": True,
-    }
-    columns = [
-        (column if _is_cell_type(column) else to_strings(column)).to_pylist()
-        for column in table.columns
-    ]
-    with Workbook(file, options) as book:
-        sheet = book.add_worksheet()
-        if len(table) >= sheet.xls_rowmax or len(columns) > sheet.xls_colmax:
-            raise ValueError("the table is too large for a worksheet; write .csv or .parquet")
-        # Left to itself, the writer turns some strings into formulas and links.
-        sheet.add_write_handler(str, type(sheet).write_string)
-        for place, row in enumerate([table.column_names, *zip(*columns, strict=True)]):
-            if sheet.write_row(place, 0, [None if cell == "" else cell for cell in row]):
-                raise ValueError(f"row {place + 1} is too long for a worksheet; write .csv")
-
-
-def _is_cell_type(column: Any) -> bool:
-    if pa.types.is_integer(column.type):
-        # A spreadsheet keeps 15 digits, so longer identifiers must be text.
-        return all(abs(end or 0) < 10**15 for end in pc.min_max(column).as_py().values())
+def _cell_values(column: Any) -> list[Any]:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if pa.types.is_float32(column.type):
+        # The number as it is written, 0.1, and not the float64 nearest to its bits.
+        column = column.cast(pa.string()).cast(pa.float64())
     is_plain = is_number_type(column) or pa.types.is_boolean(column.type)
-    return bool(is_plain or pa.types.is_temporal(column.type))
+    if is_plain or (pa.types.is_temporal(column.type) and column.type != pa.time64("ns")):
+        with suppress(OverflowError, ValueError):
+            return list(column.to_pylist())
+    return list(to_strings(column).to_pylist())

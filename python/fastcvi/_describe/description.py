@@ -46,6 +46,7 @@ class Description:
     left_out: dict[Any, str]
     _make_supports: Callable[[], pd.DataFrame]
     _make_profile: Callable[[], Profile]
+    _make_importance: Callable[[], pd.Series]
     _schema: Schema
 
     @property
@@ -62,6 +63,11 @@ class Description:
     def profile(self) -> pd.DataFrame:
         """Every column (rows) by cluster (columns), and in `total`: unrounded means or shares."""
         return self._profile.table
+
+    @cached_property
+    def importance(self) -> pd.Series:
+        """The share of the uncertainty about a row's cluster that each column removes."""
+        return self._make_importance()
 
     def to_excel(self, path: str | PathLike[str]) -> None:
         """Saves the profile and the descriptors as a workbook. Needs XlsxWriter."""

@@ -27,6 +27,8 @@ class Profile(NamedTuple):
     table: pd.DataFrame
     is_share: NDArray[np.bool_]
     """For each row. The others hold means."""
+    spreads: NDArray[np.float64]
+    """For each row, roughly the standard deviation, by which to judge a difference."""
 
 
 class Sums(NamedTuple):
@@ -132,9 +134,21 @@ def make_profile(
         names = [name for name, _, _ in found]
         rows = np.reshape([row for _, row, _ in found], (-1, len(clusters) + 1))
         is_share = np.array([share for _, _, share in found], bool)
+    spreads = np.sqrt(abs(rows[:, -1] * (1 - rows[:, -1])))
+    if not plan.is_sparse:
+        spreads[~is_share] = [
+            _spread(plan, *pair) for pair in zip(plan.binned, plan.samples, strict=True)
+        ]
     total = "total" if "total" not in clusters.tolist() else "total of all"
     columns = pd.Index([*clusters.tolist(), total], object, name="cluster", tupleize_cols=False)
-    return Profile(pd.DataFrame(rows, pd.Index(names, name="column"), columns), is_share)
+    return Profile(pd.DataFrame(rows, pd.Index(names, name="column"), columns), is_share, spreads)
+
+
+def _spread(plan: Plan, column: int, sample: NDArray[np.float64]) -> float:
+    """From the quartiles of the column's distinct values."""
+    values = np.sort(sample[np.isfinite(sample)])
+    spread = (values[-1 - len(values) // 4] - values[len(values) // 4]) / 1.35 if len(values) else 0
+    return float(spread / (_DAYS_A_YEAR if plan.field(column).time == "date" else 1))
 
 
 def _dense_rows(plan: Plan, counts: Counts, means: NDArray[Any], titles: dict[int, str]) -> Any:

@@ -20,6 +20,7 @@ from .._table.weights import read_weights
 from .choice import Descriptor, Limits, choose
 from .conditions import Events, list_events
 from .description import Description
+from .importance import rank_columns
 from .plan import Plan, make_plan, read_by_plan
 from .profile import make_profile, sum_chunks, sum_rows
 from .weighting import weighted_census
@@ -117,6 +118,7 @@ def describe(
         plan.left_out,
         _lazy_supports(dict(zip(texts, chosen, strict=True)), events, counted),
         partial(make_profile, plan, counts, sums, clusters),
+        partial(rank_columns, plan, counts, unit),
         plan.schema,
     )
 

@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+_LEAST_STEPS = 1000
+"""Neighbouring integers may be rounded to floats if they are this many roundings apart."""
+
 _DASK_REFUSED = {
     "X": (
         "X is a Dask collection, but this needs all rows at once and does not gather them by "
@@ -105,6 +108,30 @@ def check_shape(shape: tuple[int, ...]) -> None:
         raise ValueError(f"X must be 2-D, rows by columns, but has shape {shape}{hint}")
     if shape[1] == 0:
         raise ValueError("X has no columns")
+
+
+def fits_floats(integers: NDArray[Any]) -> bool:
+    """Whether a float64 holds each of them exactly."""
+    return not integers.size or max(-int(integers.min()), int(integers.max())) <= 2**53
+
+
+def check_resolution(values: NDArray[Any], name: Any) -> None:
+    """Raises if a column's integers are so large and so close that floats would blur them."""
+    is_whole = values.dtype.kind in "iu" or (
+        values.dtype == object and set(map(type, values)) == {int}
+    )
+    if not is_whole or fits_floats(values[:: len(values) // 1000 + 1]):
+        return
+    distinct = np.unique(values)
+    if (distinct.astype(np.float64).astype(object) == distinct.astype(object)).all():
+        return
+    spacing = np.spacing(float(max(-int(distinct[0]), int(distinct[-1]))))
+    if len(distinct) > 1 and np.median(np.diff(distinct.astype(object))) < _LEAST_STEPS * spacing:
+        raise ValueError(
+            f"column {name!r} holds integers near {float(distinct[-1]):.1e}, which a float rounds "
+            f"to steps of {spacing:,.0f}, and they differ by little more; subtract the column's "
+            "least value first"
+        )
 
 
 def borrowable(array: NDArray[Any]) -> NDArray[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .arrays import is_instance, is_masked
+from .arrays import fits_floats, is_instance, is_masked
 
 MAX_SORTED_CATEGORIES = 1 << 16
 """A column with more values than this is an identifier, and sorting them would only take time."""
@@ -122,8 +122,11 @@ def _from_objects(name: Any, values: NDArray[Any]) -> Column:
     numbers = np.array([float(item) if isinstance(item, Decimal) else item for item in items])
     if column.missing.any():
         numbers = np.append(numbers, np.nan)
-    # Integers too large for any array type stay exact as categories.
-    if numbers.dtype == object or (numbers[: len(items)].tolist() != items and held != "decimal"):
+    # Numbers that no array type holds, or tells apart, stay exact as categories.
+    kept = numbers[: len(items)].tolist()
+    if numbers.dtype == object or (
+        len(set(kept)) < len(items) if held == "decimal" else kept != items
+    ):
         return column
     return Column(name, numbers[column.values])
 
@@ -131,6 +134,8 @@ def _from_objects(name: Any, values: NDArray[Any]) -> Column:
 def _from_masked(name: Any, data: Any) -> Column:
     values = np.asarray(data)
     kind = values.dtype.kind
+    if kind in "iu" and not fits_floats(values):
+        return _from_objects(name, np.array(data.tolist(), object))
     gap: Any = np.nan if kind in "biuf" else values.dtype.type("NaT") if kind in "mM" else None
     return _from_numpy(name, np.where(data.mask, gap, values))
 
@@ -148,6 +153,8 @@ def _from_pandas(name: Any, data: Any) -> Column:
         return _from_numpy(name, np.asarray(array))
     if dtype.kind in "biuf":
         if array.isna().any():
+            if dtype.kind in "iu" and not fits_floats(array.dropna().to_numpy(dtype.numpy_dtype)):
+                return _from_objects(name, array.to_numpy(dtype=object, na_value=None))
             floats = np.float32 if dtype.kind == "b" else np.float64
             return Column(name, array.to_numpy(dtype=floats, na_value=np.nan))
         return Column(name, array.to_numpy(dtype=dtype.numpy_dtype))
@@ -163,6 +170,9 @@ def _from_pandas(name: Any, data: Any) -> Column:
 def _from_arrow(name: Any, data: Any) -> Column:
     import pyarrow as pa
 
+    is_gapped = pa.types.is_integer(data.type) and data.null_count
+    if is_gapped and not fits_floats(np.asarray(data.drop_null())):
+        return _from_objects(name, np.array(data.to_pylist(), object))
     if pa.types.is_integer(data.type) or pa.types.is_floating(data.type):
         return Column(name, np.asarray(data))
     if pa.types.is_boolean(data.type):
@@ -174,6 +184,10 @@ def _from_polars(name: Any, data: Any) -> Column:
     import polars as pl
 
     dtype = data.dtype
+    if dtype.is_integer() and (data.null_count() or str(dtype).endswith("128")):
+        if max(abs(data.min() or 0), abs(data.max() or 0)) > 2**53:
+            return _from_objects(name, np.array(data.to_list(), object))
+        data = data.cast(pl.Int64) if str(dtype).endswith("128") else data
     if dtype.is_integer() or dtype.is_float():
         return Column(name, data.to_numpy())
     if dtype in (pl.String, pl.Categorical):
@@ -188,7 +202,9 @@ def _from_polars(name: Any, data: Any) -> Column:
     elif dtype == pl.Datetime:
         data = data.dt.replace_time_zone(None)
     elif dtype.is_decimal():
-        data = data.cast(pl.Float64)
+        if (floats := data.cast(pl.Float64)).n_unique() < data.n_unique():
+            return _from_objects(name, np.array(data.to_list(), object))
+        data = floats
     return _from_numpy(name, data.to_numpy())
 
 

@@ -1,28 +1,38 @@
 """X as coordinates, for the indices that measure distances."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .arrays import borrowable, check_shape, is_sparse
+from .arrays import borrowable, check_resolution, check_shape, fits_floats, is_sparse
 from .columns import Column
 from .sparse import Csr, as_scipy_sparse, densify, read_sparse
-from .tables import as_table, plain_numbers, read_columns
+from .tables import as_table, column_names, plain_numbers, read_columns
 
 
 def read_points(X: Any) -> NDArray[Any]:
     """A 2-D array of numbers. The kernels check that they are finite as they read them."""
     if type(X) is np.ndarray and X.dtype.kind in "biuf":
         check_shape(X.shape)
-        return borrowable(X)
+        return _checked(X, range(X.shape[1]))
     table = as_table(X)
     if is_sparse(table):
         table = densify(table)
     array = plain_numbers(table)
     if array is None:
         array = np.stack([_coordinates(column) for column in read_columns(table)]).T
+        return borrowable(array)
+    return _checked(array, column_names(table))
+
+
+def _checked(array: NDArray[Any], names: Sequence[Any]) -> NDArray[Any]:
+    is_long = array.dtype.kind in "iu" and array.dtype.itemsize == 8
+    if is_long and not fits_floats(array[:: len(array) // 1000 + 1]):
+        for values, name in zip(array.T, names, strict=True):
+            check_resolution(values, name)
     return borrowable(array)
 
 
@@ -61,7 +71,9 @@ def _coordinates(column: Column) -> NDArray[Any]:
                     "index needs numbers; encode or drop the column, or use an index for "
                     'categories, such as silhouette_score with metric="hamming"'
                 )
+        check_resolution(categories, name)
         values = np.append(categories.astype(np.float64), np.nan)[values]
+    check_resolution(values, name)
     # The kernels would find it too, but know the column only by its position.
     if isinstance(name, str) and values.dtype.kind == "f" and np.isnan(values.min()):
         raise ValueError(

@@ -84,7 +84,11 @@ def plain_numbers(table: Any) -> NDArray[Any] | None:
     )
     if is_instance(table, "polars", "DataFrame"):
         (dtype, *others) = set(table.dtypes)
-        is_plain = not others and (dtype.is_integer() or dtype.is_float())
+        is_whole = dtype.is_integer() and not str(dtype).endswith("128")
+        # A null would turn integers into floats, which may round them.
+        is_plain = not others and (
+            dtype.is_float() or (is_whole and not any(table.null_count().row(0)))
+        )
         return table.to_numpy() if is_small and is_plain else None
     if not is_instance(table, "pandas", "DataFrame"):
         return None

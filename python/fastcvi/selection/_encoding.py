@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._table.options import check_switch
 from .._table.schema import Categorical, Kinds, Rows, read_table
-from .._table.tables import as_table, plain_numbers
+from .._table.tables import plain_numbers
 from ._columns import Treated, used_columns
 from ._donors import Donors, numbers_with_gaps
 
@@ -78,7 +78,7 @@ class Encoding:
         changed = self._scales or self.has_text or bool(self.left_out)
         changed = changed or any(field.note for field in self.schema.groups)
         is_unchanged = not (changed or any(column.missing for column in self._treated))
-        self.unchanged = as_table(X) if is_unchanged else None
+        self.unchanged = self.table.source.container if is_unchanged else None
         """The table itself, if `points` holds just its values."""
 
     @property

@@ -12,6 +12,8 @@ from ..sparse import as_scipy_sparse, densify
 from ..tables import as_table, column_names, plain_numbers, raw_columns, table_shape
 from .fields import Level, plain_level
 
+_MANY_COLUMNS = 100
+
 LIST_MARK = "\x1f"
 """A cell that holds a list is read as text with this before each item."""
 
@@ -61,6 +63,12 @@ def read_source(X: Any, feature_names: Any = None) -> Source:
     if block is not None and block.dtype.kind not in "biuf":
         raise ValueError(f"X must hold real numbers, but holds {block.dtype}")
     block = plain_numbers(table) if block is None else block.tocsr()
+    if block is None and n_columns >= _MANY_COLUMNS and is_instance(table, "pandas", "DataFrame"):
+        # One copy is quicker than a visit to each column.
+        dtypes = set(table.dtypes.to_numpy())
+        if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes):
+            copy = table.to_numpy(np.result_type(*dtypes))
+            block = copy if len(dtypes) == 1 or not (abs(copy[:1000]) > 2**53).any() else None
     if block is not None:
         return Source(names, n_rows, block, [], {}, table)
     raw = list(raw_columns(table))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import check_resolution
 from ..columns import Column
 from .decoding import code_numbers, decode_codes, decode_numbers, has_numeric_levels, without_codes
 from .fields import Schema, plain_level
@@ -170,7 +171,12 @@ class Table:
         return counts
 
     def check_usable(self) -> None:
-        """Raises unless some column can be clustered, and no number is infinite."""
+        """Raises unless some column can be clustered, and every number has a finite float."""
+        if self.summary is not None and not self.summary.is_sparse:
+            ends = self.summary.numbers
+            for place in np.flatnonzero(np.maximum(ends.high, -ends.low) > 2**53).tolist():
+                if self.schema.fields[place].kind in ("number", "flag", "constant"):
+                    check_resolution(self.column(place).values, self.schema.names[place])
         if not len(self.schema.places()):
             reasons = "; ".join(f"{name!r}: {why}" for name, why in self.schema.left_out[:5])
             raise ValueError(f"no column of X can tell groups of rows apart ({reasons})")

@@ -1,0 +1,78 @@
+"""A map of the rows in two dimensions, coloured by cluster."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_rgba
+from numpy.typing import NDArray
+
+from ..plot._canvas import FAINT, INK, LITERAL, cluster_colours, prepared, short
+
+MAX_ROWS = 2500
+MAX_PROJECTED_CLUSTERS = 12
+"""No flat view keeps more clusters than this apart."""
+
+
+def draw_map(
+    points: NDArray[Any], codes: NDArray[Any], names: list[Any], seed: int
+) -> tuple[Any, str]:
+    """The figure, and a sentence on how it was made. The code -1 is noise."""
+    random = np.random.default_rng(seed)
+    points = points - points.mean(axis=0, dtype=np.float64)
+    points /= np.abs(points).max() or 1
+    if points.shape[1] <= 2:
+        places, method = points, "Each dot is a row, at its own values."
+    elif len(names) <= MAX_PROJECTED_CLUSTERS:
+        places = points @ _telling_directions(points, codes).T
+        method = "Each dot is a row, seen from the side on which the clusters' means differ most."
+    else:
+        places = _embed(points, seed)
+        method = "Each dot is a row, placed near similar ones by t-SNE. Long distances mean little."
+    if places.shape[1] == 1:
+        places = np.c_[places, random.uniform(-1, 1, len(places))]
+        method += " The height is random."
+    elif 2 * len(np.unique(places.round(9), axis=0)) < len(places):
+        places = places + random.normal(0, 0.06 * places.std(axis=0), places.shape)
+        method += " Identical rows are spread a little."
+
+    is_crowded = len(names) > 30
+    ax = prepared(None, *((10, 7) if is_crowded else (6.4, 4.6)))
+    colours = np.vstack([cluster_colours(len(names)), [to_rgba(FAINT)]])[codes]
+    size = np.clip(12_000 / len(codes), 7, 36)
+    ax.scatter(places[:, 0], places[:, 1], size, colours, alpha=0.75, linewidths=0, rasterized=True)
+    for code in np.unique(codes[codes >= 0]):
+        own = places[codes == code]
+        x, y = own[((own - np.median(own, axis=0)) ** 2).sum(axis=1).argmin()]
+        box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.75}
+        style = {"size": 7 if is_crowded else 11, "color": INK, "bbox": box, **LITERAL}
+        ax.text(x, y, short(names[code], 20), ha="center", va="center", **style)
+    ax.set_axis_off()
+    return ax.figure, method
+
+
+def _telling_directions(points: NDArray[Any], codes: NDArray[Any]) -> NDArray[np.float64]:
+    """The principal axes of the clusters' means, and failing two, of what those leave."""
+    found = np.unique(codes[codes >= 0])
+    means = np.array([points[codes == code].mean(axis=0) for code in found])
+    _, spreads, axes = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)
+    if len(spreads) > 1 and spreads[1] > 1e-6 * spreads[0]:
+        return np.asarray(axes[:2])
+    rest = points - np.outer(points @ axes[0], axes[0])
+    return np.array([axes[0], _principal_axes(rest, 1)[0]])
+
+
+def _principal_axes(points: NDArray[Any], count: int) -> NDArray[np.float64]:
+    """By subspace iteration, which thousands of columns do not slow."""
+    axes = np.random.default_rng(0).normal(size=(points.shape[1], min(count + 8, *points.shape)))
+    for _ in range(4):
+        axes = np.linalg.qr(points.T @ (points @ axes))[0]
+    return np.asarray(np.linalg.svd(points @ axes, full_matrices=False)[2][:count] @ axes.T)
+
+
+def _embed(points: NDArray[Any], seed: int) -> NDArray[np.float64]:
+    from sklearn.manifold import TSNE
+
+    reduced = points @ _principal_axes(points, 50).T if points.shape[1] > 50 else points
+    perplexity = min(15, len(points) / 4)
+    embedding = TSNE(perplexity=perplexity, max_iter=500, angle=0.8, random_state=seed)
+    return np.asarray(embedding.fit_transform(reduced), np.float64)

@@ -76,7 +76,7 @@ RACES = [
         for metric, target in [
             ("cosine", 100),
             ("sqeuclidean", 100),
-            ("manhattan", 10),
+            ("manhattan", 200),
             ("chebyshev", 10),
         ]
     ),

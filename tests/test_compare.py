@@ -97,7 +97,10 @@ def test_labelings_in_a_list_or_a_frame():
     [
         name
         for name, index in fastcvi.INDICES.items()
-        if index.data == "numeric" and not index.by_ratio
+        if index.data == "numeric"
+        and not index.by_ratio
+        # These need a sweep, or reward wide clusters by their definition.
+        and name not in ("hartigan", "krzanowski_lai", "gdi51", "gdi52")
     ],
 )
 def test_any_index_can_decide(name):

@@ -10,9 +10,19 @@ from hypothesis.extra import numpy as arrays
 from scipy.sparse import csr_array
 
 import fastcvi
+from fastcvi.registry._classical import ENTRIES as CLASSICAL
 
 EXTREMES = [0.0, -0.0, 1.0, 5e-324, 1e-200, 1e8, 1e8 + 1, 1e200, 1.7e308, -1.7e308]
-METRICS = ["euclidean", "sqeuclidean", "cosine", "manhattan", "chebyshev", "hamming", "jaccard"]
+METRICS = [
+    "euclidean",
+    "sqeuclidean",
+    "cosine",
+    "manhattan",
+    "chebyshev",
+    "hamming",
+    "jaccard",
+    "gower",
+]
 
 
 @st.composite
@@ -32,14 +42,24 @@ def tables(draw):
     return draw(st.sampled_from(layouts)), labels
 
 
-@pytest.mark.parametrize("name", fastcvi.INDICES)
+def check_scores(names, X, labels, **options):
+    for name, [score] in fastcvi.score_labelings(X, [labels], names, **options).items():
+        low, high = fastcvi.INDICES[name].bounds
+        assert isinstance(score, ValueError) or low - 1e-12 <= score <= high + 1e-12, name
+
+
+@pytest.mark.parametrize("name", [i.name for i in fastcvi.INDICES.values() if i not in CLASSICAL])
 @given(tables(), st.data())
 def test_index(name, table, data):
-    X, labels = table
     metric = data.draw(st.sampled_from(fastcvi.INDICES[name].metrics or METRICS))
-    [score] = fastcvi.score_labelings(X, [labels], name, metric=metric)[name]
-    low, high = fastcvi.INDICES[name].bounds
-    assert isinstance(score, ValueError) or low - 1e-12 <= score <= high + 1e-12
+    check_scores([name], *table, metric=metric)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "gower"])
+@given(tables(), st.sampled_from([None, 0.4, 3]))
+def test_classical_indices_and_weights(metric, table, weight):
+    weights = weight and weight * (np.arange(len(table[1])) % 4)
+    check_scores(fastcvi.INDICES, *table, metric=metric, sample_weight=weights)
 
 
 @given(tables(), st.sampled_from(["auto", 1, 3]), st.sampled_from(["euclidean", "cosine"]))

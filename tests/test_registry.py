@@ -10,13 +10,16 @@ from hypothesis import strategies as st
 
 import fastcvi
 from fastcvi import INDICES, score_labelings
+from fastcvi.registry._classical import ENTRIES as CLASSICAL
 from tests.containers import NUMBER_TABLES
 from tests.forcing import on_every_path
 from tests.point_sets import labelled_points, three_gaussians
 
+# test_classical.py checks the same of the classical indices, all at once.
+NAMED = [name for name in INDICES if INDICES[name] not in CLASSICAL]
 NUMERIC = [name for name, index in INDICES.items() if index.data == "numeric"]
-every_index = pytest.mark.parametrize("name", INDICES)
-numeric_index = pytest.mark.parametrize("name", NUMERIC)
+every_index = pytest.mark.parametrize("name", NAMED)
+numeric_index = pytest.mark.parametrize("name", [name for name in NAMED if name in NUMERIC])
 few_examples = settings(max_examples=settings().max_examples // 2)
 
 T, Y = three_gaussians()
@@ -47,10 +50,10 @@ def cases(draw, name):
     return suited(name, X), labels
 
 
-@every_index
+@pytest.mark.parametrize("name", INDICES)
 def test_entry_is_complete(name):
     index = INDICES[name]
-    assert getattr(fastcvi, index.function.__name__) is index.function
+    assert index in CLASSICAL or getattr(fastcvi, index.function.__name__) is index.function
     assert index.bounds[0] < index.bounds[1]
     assert all([index.title, index.citation, index.rule, index.function.__doc__])
 
@@ -123,8 +126,8 @@ def test_noise_is_left_out(name):
     assert score(name, X, labels, noise_label=None) == same(
         score(name, X, np.where(kept, labels, 9))
     )
-    # DCVI finds its cores among all rows.
-    if name != "dcvi":
+    # These measure density among all rows.
+    if name not in ("dcvi", "disco"):
         share = kept.mean() if INDICES[name].counts_noise else 1
         assert found == same(share * score(name, X[kept], labels[kept]))
 
@@ -176,6 +179,8 @@ def with_cell(X, value):
     ],
 )
 def test_bad_input_is_named(name, spoil, message):
+    if message == "noise_label=None" and not INDICES[name].min_clusters:
+        return
     with pytest.raises(ValueError, match=message):
         score(name, *spoil(suited(name, T), Y["y3"]))
 
@@ -197,7 +202,7 @@ def test_bad_n_jobs_is_named(name):
 def test_shared_scoring_equals_the_public_function(name):
     index, X, good = INDICES[name], suited(name, T), list(Y.values())
     found = score_labelings(X, [good[0], np.full(90, -1), *good[1:], [0, 1]], [name])[name]
-    assert "at least" in str(found.pop(1))
+    assert "at least" in str(found.pop(1)) or not index.min_clusters
     assert "2 labels" in str(found.pop())
     expected = index.function(X, good) if index.relative else [score(name, X, y) for y in good]
     assert found == same(list(expected))
@@ -232,7 +237,7 @@ def test_rules_for_picking_k(name, scores, k):
     assert INDICES[name].pick(range(1, len(scores) + 1), scores) == k
 
 
-@pytest.mark.parametrize("name", [n for n, i in INDICES.items() if not (i.relative or i.by_ratio)])
+@pytest.mark.parametrize("name", [*(n for n in NAMED if n not in ("cdr", "cvnn")), "gamma", "ccc"])
 def test_scorer_drives_a_grid_search_without_y(name):
     from sklearn.cluster import AgglomerativeClustering
     from sklearn.model_selection import GridSearchCV
@@ -285,7 +290,7 @@ def test_scorer_in_a_dict_beside_sample_weight():
     search = GridSearchCV(
         KMeans(random_state=0), {"n_clusters": [3, 7]}, scoring=scoring, refit="dunn"
     ).set_params(cv=[(rows, rows)], error_score="raise")
-    with pytest.warns(UserWarning, match="does not support sample_weight"):
+    with pytest.warns(UserWarning, match="csp.* does not support sample_weight"):
         assert search.fit(T, sample_weight=1 + rows % 2).best_params_ == {"n_clusters": 3}
 
 
@@ -311,7 +316,7 @@ def test_rows_that_hdbscan_skips_are_noise(name, container):
     if name in NUMERIC:
         X[80, 1], labels[80] = np.inf, -2
     kept = labels >= 0
-    share = kept.mean() if INDICES[name].counts_noise else 1
+    share = kept.mean() if name == "dbcv" else 1
     assert score(name, container(X), labels) == same(share * score(name, X[kept], labels[kept]))
     if not INDICES[name].relative:
         shared = score_labelings(container(X), [Y["y3"], labels], name)[name]

@@ -31,13 +31,14 @@ from ._indices.cvnn import cvnn_scores, cvnn_terms
 from ._indices.davies_bouldin import davies_bouldin_score
 from ._indices.dbcv import dbcv_score
 from ._indices.dcvi import DensityCores, dcvi_score, density_cores
+from ._indices.disco import disco_samples, disco_score
 from ._indices.dunn import dunn_score
 from ._indices.lccv import lccv_score
 from ._indices.modularity import modularity_score
 from ._indices.silhouette import silhouette_samples, silhouette_score
 from ._indices.sledge import sledge_score, sledge_score_clusters
 from ._itemsets import frequent_itemsets
-from .registry import INDICES, Index, make_scorer, score_labelings
+from .registry import INDICES, Index, make_scorer, score, score_labelings
 
 # Names whose modules are slow to import, and so load on first use.
 _LAZY = {
@@ -96,6 +97,8 @@ __all__ = [
     "dcvi_score",
     "density_cores",
     "describe",
+    "disco_samples",
+    "disco_score",
     "dunn_score",
     "expected_mutual_information",
     "fowlkes_mallows_score",
@@ -110,6 +113,7 @@ __all__ = [
     "normalized_mutual_info_score",
     "pair_confusion_matrix",
     "rand_score",
+    "score",
     "score_labelings",
     "select_k",
     "silhouette_samples",

@@ -5,10 +5,27 @@ import numpy as np
 from .geometry import squared_distances
 
 
+def gower(table):
+    """Of a pandas frame."""
+    gaps = []
+    for _, column in table.items():
+        known = column.notna().to_numpy()
+        if column.dtype.kind in "biuf" or getattr(column.dtype, "ordered", False):
+            values = np.asarray(column if column.dtype.kind in "biuf" else column.cat.codes, float)
+            gap = np.abs(values[:, None] - values) / (np.ptp(values[known]) or 1)
+        else:
+            gap = column.factorize()[0][:, None] != column.factorize()[0]
+        gaps.append(np.where(known[:, None] & known, gap, np.nan))
+    return np.nanmean(gaps, axis=0)
+
+
 def distances(X, metric):
     if metric == "hamming":
         return (X[:, None] != X).mean(axis=2)
     X = np.asarray(X, float)
+    if metric == "haversine":
+        north, east = np.sin((X[:, None] - X) / 2).transpose(2, 0, 1) ** 2
+        return 2 * np.arcsin(np.sqrt(north + np.outer(np.cos(X[:, 0]), np.cos(X[:, 0])) * east))
     if metric == "jaccard":
         bits = X != 0
         either = (bits[:, None] | bits).sum(axis=2)

@@ -24,10 +24,19 @@ T = TypeVar("T")
 
 
 def read_source(
-    X: Any, labels: Any, noise_label: object, n_jobs: int | None, *, takes_gaps: bool = False
+    X: Any,
+    labels: Any,
+    noise_label: object,
+    n_jobs: int | None,
+    *,
+    takes_gaps: bool = False,
+    min_clusters: int = 2,
 ) -> Source:
-    """X and its labels, which may be `ALL_ROWS`. An index that counts `takes_gaps` in X."""
-    labelling = Labelling(noise_label, labels is ALL_ROWS, takes_gaps)
+    """X and its labels, which may be `Weighted` or `ALL_ROWS`. Counting `takes_gaps` in X."""
+    is_unlabelled = labels is ALL_ROWS
+    labelling = Labelling(
+        noise_label, is_unlabelled, takes_gaps, 1 if is_unlabelled else min_clusters
+    )
     if is_dask(X):
         from .on_dask import OnDask
 

@@ -15,6 +15,7 @@ from .._table.arrays import as_array, check_shape, is_dask, is_frame
 from .._table.columns import is_column
 from .._table.labels import wrong_length
 from .._table.tables import take_rows
+from .._table.weights import Weighted
 from .graphs import fused, paired_parts
 from .tasks import Gap, join_rows, join_values, length, merge_tree, run, run_pair, seal
 
@@ -26,17 +27,19 @@ class Chunks:
         if is_table:
             # The length of a DataFrame is unknown until it is computed.
             check_shape(X.shape if isinstance(X, da.Array) else (1, *X.shape[1:]))
-        if not (labels is None or is_dask(labels) or is_frame(labels) or is_column(labels)):
-            labels = as_array(labels, "labels")
-        self._X, self._labels = X, labels
-        self._rows, self._given_labels = paired_parts(X, labels)
-        self._label_parts = [None] * len(self._rows) if labels is None else self._given_labels
+        given = (labels.labels, labels.weights) if isinstance(labels, Weighted) else (labels,)
+        self._X = X
+        self._columns = [_as_column(column) for column in given if column is not None]
+        """The labels and the weights, where there are any."""
+        self._rows, *self._given_parts = paired_parts(X, *self._columns)
         # Counting the rows of a DataFrame takes a pass, so equal chunk counts get the benefit of
         # the doubt until a chunk disagrees.
-        if labels is not None and (
-            len(self._label_parts) != len(self._rows)
-            or (_known_lengths(X) and _known_lengths(labels))
+        if all(
+            len(parts) == len(self._rows) and not (_known_lengths(X) and _known_lengths(column))
+            for column, parts in zip(self._columns, self._given_parts, strict=True)
         ):
+            self._set_labels(self._given_parts)
+        else:
             self._align()
 
     def reduce(self, partial: Callable[[Any, Any], T], merge: Callable[[T, T], T]) -> T:
@@ -121,27 +124,43 @@ class Chunks:
         ]
         return da.concatenate(blocks)
 
+    def _set_labels(self, columns: list[list[Any]]) -> None:
+        self._label_parts: list[Any] = columns[0] if columns else [None] * len(self._rows)
+        if len(columns) == 2:
+            pairs = zip(*columns, strict=True)
+            self._label_parts = [None if a is None else delayed(Weighted)(a, b) for a, b in pairs]
+
     def _align(self) -> None:
-        """Cuts the labels where X is cut."""
-        parts = self._given_labels
+        """Cuts the labels and the weights where X is cut."""
         ours = np.cumsum([0, *_lengths(self._X, self._rows)])
-        theirs = np.cumsum([0, *_lengths(self._labels, parts)])
-        if ours[-1] != theirs[-1]:
-            raise wrong_length(int(ours[-1]), int(theirs[-1]))
-        if is_dask(self._labels) and np.array_equal(ours, theirs):
+        aligned: list[list[Any]] = []
+        for column, parts in zip(self._columns, self._given_parts, strict=True):
+            theirs = np.cumsum([0, *_lengths(column, parts)])
+            if ours[-1] != theirs[-1]:
+                raise wrong_length(int(ours[-1]), int(theirs[-1]), "weight" if aligned else "label")
             # Each needless task would cost a round trip to the scheduler.
-            self._label_parts = parts
-            return
-        cut = delayed(take_rows) if is_dask(self._labels) else _cut_now
-        self._label_parts = []
-        for start, stop in pairwise(ours.tolist()):
-            first = int(np.searchsorted(theirs, start, "right")) - 1
-            last = int(np.searchsorted(theirs, stop))
-            pieces = [
-                cut(parts[part], slice(max(start - at, 0), stop - at))
-                for part, at in enumerate(theirs[first:last].tolist(), first)
-            ]
-            self._label_parts.append(delayed(join_rows)(*pieces) if pieces else None)
+            is_aligned = is_dask(column) and np.array_equal(ours, theirs)
+            cut = delayed(take_rows) if is_dask(column) else _cut_now
+            aligned.append(parts if is_aligned else _recut(parts, theirs, ours, cut))
+        self._set_labels(aligned)
+
+
+def _as_column(values: Any) -> Any:
+    is_ready = is_dask(values) or is_frame(values) or is_column(values)
+    return values if is_ready else as_array(values, "labels")
+
+
+def _recut(parts: list[Any], starts: NDArray[Any], wanted: NDArray[Any], cut: Any) -> list[Any]:
+    joined = []
+    for start, stop in pairwise(wanted.tolist()):
+        first = int(np.searchsorted(starts, start, "right")) - 1
+        last = int(np.searchsorted(starts, stop))
+        pieces = [
+            cut(parts[part], slice(max(start - at, 0), stop - at))
+            for part, at in enumerate(starts[first:last].tolist(), first)
+        ]
+        joined.append(delayed(join_rows)(*pieces) if pieces else None)
+    return joined
 
 
 def _known_lengths(collection: Any) -> Sequence[int] | None:

@@ -1,6 +1,7 @@
 """The task graph behind the chunks: one for X and its labels, and one task for each chunk."""
 
 import re
+from itertools import combinations
 from typing import Any
 
 import dask.array as da
@@ -19,22 +20,27 @@ _ORDERS_BY_ARRIVAL = re.compile("diskshuffle|(shuffle|hash-join)-transfer")
 """The names of the tasks that leave rows in another order each time that they run."""
 
 
-def paired_parts(X: Any, labels: Any) -> tuple[list[Any], list[Any]]:
-    """The full-width row chunks of X and those of its labels. What is in memory is one chunk.
+def paired_parts(*collections: Any) -> list[list[Any]]:
+    """The full-width row chunks of X, its labels and its weights. What is in memory is one chunk.
 
     Dask optimises each collection on its own. Two cuts of one table then get a shuffle each, of
     the columns that they need, and their rows no longer pair up. So whatever moves rows for both
     is left as the user wrote it, and runs once.
     """
-    if not is_dask(labels):
-        return _on_one_graph(_parts(X, optimise=True))[0], [labels]
-    both = _parts(X, optimise=False), _parts(labels, optimise=False)
-    if isinstance(X, da.Array) or isinstance(labels, da.Array):
-        _check_one_shuffle(*both)
-    elif not _keys(both[0], _MOVES_ROWS) & _keys(both[1], _MOVES_ROWS):
-        both = _parts(X, optimise=True), _parts(labels, optimise=True)
-    rows, label_parts = _on_one_graph(*both)
-    return rows, label_parts
+    lazy = [collection for collection in collections if is_dask(collection)]
+    parts = [_parts(collection, optimise=len(lazy) == 1) for collection in lazy]
+    shares_a_move = False
+    for one, other in combinations(range(len(lazy)), 2):
+        if isinstance(lazy[one], da.Array) or isinstance(lazy[other], da.Array):
+            _check_one_shuffle(parts[one], parts[other])
+        shares_a_move |= bool(_keys(parts[one], _MOVES_ROWS) & _keys(parts[other], _MOVES_ROWS))
+    if len(lazy) > 1 and not shares_a_move:
+        parts = [
+            own if isinstance(collection, da.Array) else _parts(collection, optimise=True)
+            for collection, own in zip(lazy, parts, strict=True)
+        ]
+    joined = iter(_on_one_graph(*parts))
+    return [next(joined) if is_dask(collection) else [collection] for collection in collections]
 
 
 def _check_one_shuffle(rows: list[Any], labels: list[Any]) -> None:

@@ -22,7 +22,7 @@ MAX_TABLE_CELLS = 1 << 22
 
 class _Sizes(NamedTuple):
     names: NDArray[Any]
-    sizes: NDArray[np.int64]
+    sizes: NDArray[Any]
     n_rows: int
     longest_chunk: int
 
@@ -74,7 +74,7 @@ class OnDask:
             return sums(rows[piece * run : (piece + 1) * run], read(others), labels)
 
         def values(piece: int, table: NDArray[Any], rows: Any, labels: Any) -> NDArray[Any]:
-            return finish(table, labelled(rows, labels)[1], min(piece * run, len(labels)))
+            return finish(table, labelled(rows, labels)[1], min(piece * run, length(rows)))
 
         return self._chunks.map_pairs(partial, operator.add, values, -(-self._longest_chunk // run))
 
@@ -92,7 +92,7 @@ def _with_labels(
 
 def _with_sizes(partial: Callable[[Any, Labels], T], x: Any, labels: Labels) -> tuple[T, _Sizes]:
     n_rows = len(labels.partition)
-    return partial(x, labels), _Sizes(labels.names, labels.partition.sizes, n_rows, n_rows)
+    return partial(x, labels), _Sizes(labels.names, labels.partition.masses, n_rows, n_rows)
 
 
 def _merge_with_sizes(
@@ -100,7 +100,7 @@ def _merge_with_sizes(
 ) -> tuple[T, _Sizes]:
     a, b = first[1], second[1]
     names, in_a, in_b = unite_names(a.names, b.names)
-    sizes = np.zeros(len(names), np.int64)
+    sizes = np.zeros(len(names), a.sizes.dtype)
     sizes[in_a] = a.sizes
     sizes[in_b] += b.sizes
     totals = _Sizes(names, sizes, a.n_rows + b.n_rows, max(a.longest_chunk, b.longest_chunk))

@@ -1,6 +1,6 @@
 """Labelled rows as indices with mergeable partial results see them: one chunk, or many on Dask."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .._table import Labels, read_labels
 from .._table.features import Features
 from .._table.labels import read_labelled, unite_names
+from .._table.metrics import Measured, read_measured
 from .._table.tables import as_table, table_shape
 
 T = TypeVar("T")
@@ -26,10 +27,7 @@ class Labelling(NamedTuple):
     noise_label: object
     is_unlabelled: bool = False
     takes_gaps: bool = False
-
-    @property
-    def min_clusters(self) -> int:
-        return 1 if self.is_unlabelled else 2
+    min_clusters: int = 2
 
     def read(self, table: Any, n_rows: int, labels: Any, min_clusters: int) -> tuple[Any, Labels]:
         if self.is_unlabelled:
@@ -44,8 +42,10 @@ class Source(Protocol):
 
     n_jobs: int | None
     names: NDArray[Any]
-    sizes: NDArray[np.int64]
-    """The labels and sizes of all clusters, known at the latest after a `reduce`."""
+    sizes: NDArray[Any]
+    """The labels and sizes of all clusters, known at the latest after a `reduce`.
+
+    If rows have weights, sizes are the sums of those, as floats."""
 
     def reduce(
         self, read: Read, partial: Callable[[Any, Labels], T], merge: Callable[[T, T], T]
@@ -65,13 +65,24 @@ class Data:
     def __init__(self, X: Any) -> None:
         self.table: Any = X if isinstance(X, Features) else as_table(X)
         self.n_rows = X.n_rows if isinstance(X, Features) else table_shape(self.table)[0]
-        self._forms: dict[Read, Any] = {}
+        self._forms: dict[Hashable, Any] = {}
 
-    def form(self, read: Callable[[Any], T]) -> T:
-        if read not in self._forms:
-            self._forms[read] = read(self.table)
-        found: T = self._forms[read]
+    def form(self, read: Callable[[Any], T], key: Hashable = None) -> T:
+        """`read(table)`, which is remembered under `key`, or else under the function."""
+        if (key := key or read) not in self._forms:
+            self._forms[key] = read(self.table)
+        found: T = self._forms[key]
         return found
+
+    def measured(
+        self, metric: str, categorical: Any, labels: Labels, n_jobs: int | None
+    ) -> Measured:
+        """All labelings of one X have the same weights, and all calls the same `categorical`."""
+
+        def read(table: Any) -> Measured:
+            return read_measured(table, metric, categorical, labels.partition.weights, n_jobs)
+
+        return self.form(read, metric)
 
 
 class InMemory:
@@ -79,7 +90,7 @@ class InMemory:
 
     def __init__(self, data: Data, labels: Labels, n_jobs: int | None) -> None:
         self.data, self.labels, self.n_jobs = data, labels, n_jobs
-        self.names, self.sizes = labels.names, labels.partition.sizes
+        self.names, self.sizes = labels.names, labels.partition.masses
 
     def reduce(
         self, read: Read, partial: Callable[[Any, Labels], T], merge: Callable[[T, T], T]

@@ -13,6 +13,7 @@ from dask.sizeof import sizeof
 from numpy.typing import NDArray
 
 from .._table.arrays import is_instance, is_masked, is_sparse
+from .._table.weights import Weighted
 
 FAN_IN = 8
 """Partial results that one task merges."""
@@ -52,6 +53,9 @@ def seal(work: Callable[..., Any]) -> Any:
 
 
 def length(rows: Any) -> int:
+    """-1 for labels and weights of different lengths."""
+    if isinstance(rows, Weighted):
+        return length(rows.labels) if length(rows.labels) == length(rows.weights) else -1
     return int(rows.shape[0]) if is_sparse(rows) else len(rows)
 
 

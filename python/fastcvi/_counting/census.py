@@ -92,7 +92,7 @@ def take_census(
     def counter_for(items: NDArray[np.uint32]) -> PatternCounter:
         again = read_first if isinstance(source, InMemory) else read_alike
         reduce = source.prepared(again, partial(index_chunk, items))
-        add = partial(np.add, dtype=np.int64)
+        add = partial(np.add, dtype=counts.sizes.dtype)
         return lambda *candidates: reduce(partial(count_patterns, *candidates), add)
 
     return Census(counts, counter_for)

@@ -14,7 +14,8 @@ from .._table.layout import Layout
 class Counts(NamedTuple):
     clusters: NDArray[Any]
     """Their labels, sorted."""
-    sizes: NDArray[np.int64]
+    sizes: NDArray[Any]
+    """Numbers of rows. If rows have weights, these and the tables hold the sums of those."""
     n_rows: int
     """Noise included."""
     layout: Layout
@@ -35,7 +36,7 @@ class Counts(NamedTuple):
         answered = self.sizes[:, None]
         if self.missing is not None:
             answered = (answered - self.missing).repeat(self.layout.widths(), axis=1)
-        return np.asarray(self.present / np.maximum(answered, 1))
+        return np.asarray(self.present / np.where(answered > 0, answered, 1))
 
 
 class NotBinaryError(ValueError):
@@ -43,8 +44,10 @@ class NotBinaryError(ValueError):
 
 
 def count(features: Features, labels: Labels, n_jobs: int | None) -> Counts:
+    sizes = labels.partition.masses
+    kernel: Any = _core.weigh_features if sizes.dtype.kind == "f" else _core.count_features
     try:
-        present, missing = _core.count_features(features.cells, labels.partition, n_jobs)
+        present, missing = kernel(features.cells, labels.partition, n_jobs)
     except _core.NotBinary as error:
         column, value = error.args
         (name,) = features.layout.names[column : column + 1]
@@ -52,7 +55,6 @@ def count(features: Features, labels: Labels, n_jobs: int | None) -> Counts:
             f"column {name!r} holds {repr(value).removesuffix('.0')}, but numbers must be 0 or 1; "
             "pass categorical=True if they are codes for categories, or else cut them into ranges"
         ) from None
-    sizes = labels.partition.sizes
     if features.omits_zeros:
         ((n_columns, categories),) = features.layout.spans
         assert categories is not None
@@ -60,5 +62,5 @@ def count(features: Features, labels: Labels, n_jobs: int | None) -> Counts:
         by_column = present.reshape(shape)
         missing = None if missing is None else missing.reshape(shape)[:, :, zero].copy()
         answered = sizes[:, None] if missing is None else sizes[:, None] - missing
-        by_column[:, :, zero] = answered - by_column.sum(axis=2, dtype=np.int64)
+        by_column[:, :, zero] = answered - by_column.sum(axis=2, dtype=sizes.dtype)
     return Counts(labels.names, sizes, features.n_rows, features.layout, present, missing)

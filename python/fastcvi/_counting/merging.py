@@ -14,10 +14,10 @@ def merge(left: Counts, right: Counts) -> Counts:
     clusters, *places = unite_names(left.clusters, right.clusters)
     layout = _common_layout(left.layout, right.layout)
     widths = layout.widths()
-    sizes = np.zeros(len(clusters), np.int64)
-    present = np.zeros((len(clusters), widths.sum()), np.int64)
+    sizes = np.zeros(len(clusters), left.sizes.dtype)
+    present = np.zeros((len(clusters), widths.sum()), left.sizes.dtype)
     is_complete = left.missing is None and right.missing is None
-    missing = None if is_complete else np.zeros((len(clusters), len(widths)), np.int64)
+    missing = None if is_complete else np.zeros((len(clusters), len(widths)), left.sizes.dtype)
     for part, rows in zip((left, right), places, strict=True):
         sizes[rows] += part.sizes
         if missing is not None and part.missing is not None:

@@ -5,11 +5,17 @@ from typing import Any
 import numpy as np
 
 from .._chunks import Source, read_source
+from .._table.weights import with_weights
 from .moments import find_moments
 
 
 def calinski_harabasz_score(
-    X: Any, labels: Any, *, noise_label: object = None, n_jobs: int | None = None
+    X: Any,
+    labels: Any,
+    *,
+    sample_weight: Any = None,
+    noise_label: object = None,
+    n_jobs: int | None = None,
 ) -> float:
     """Variance between clusters over that within (Calinski and Harabasz 1974). Higher is better.
 
@@ -19,6 +25,8 @@ def calinski_harabasz_score(
     ----------
     X : array-like, sparse matrix or Dask collection of shape (n_rows, n_columns)
     labels : array-like of shape (n_rows,)
+    sample_weight : array-like of shape (n_rows,), optional
+        A row counts as this many copies of itself.
     noise_label : optional
         Rows with this label are left out. By default -1 is a cluster, as in scikit-learn.
     n_jobs : int, optional
@@ -29,12 +37,19 @@ def calinski_harabasz_score(
     float
         As in scikit-learn, 1 if every cluster consists of copies of one row.
     """
-    return calinski_harabasz(read_source(X, labels, noise_label, n_jobs))
+    return calinski_harabasz(
+        read_source(X, with_weights(labels, sample_weight), noise_label, n_jobs)
+    )
 
 
 def calinski_harabasz(source: Source) -> float:
     _, sizes, anchors, offsets, scatter, _ = find_moments(source)[0]
     within, n_rows = float(scatter.sum()), float(sizes.sum())
+    if n_rows <= len(sizes):
+        raise ValueError(
+            f"the rows weigh {n_rows:g} in all, no more than the number of clusters; weights stand "
+            "for numbers of rows, so divide sample_weight by its mean"
+        )
     if within == 0:
         return 1.0
     centres = anchors - anchors[0]

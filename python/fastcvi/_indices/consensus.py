@@ -36,5 +36,5 @@ def adjusted_rand_matrix(
     labelings: Any, noise_label: object = None, n_jobs: int | None = None
 ) -> NDArray[np.float64]:
     """The adjusted Rand index of each two labelings, on the rows that neither calls noise."""
-    partitions = read_labelings(labelings, noise_label, min_clusters=1)[1]
+    partitions = [each.partition for each in read_labelings(labelings, noise_label, 1)[1]]
     return _core.adjusted_rand_table(partitions, n_jobs)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from .. import _core
-from .._table import is_cosine
-from .._table.labelings import read_clustered_points
+from .._table.labelings import read_clustered
+from .._table.schema.overrides import Categorical
 
 
 def csp_score(
@@ -12,6 +12,7 @@ def csp_score(
     labels: Any,
     *,
     metric: str = "euclidean",
+    categorical: Categorical = False,
     noise_label: object = -1,
     n_jobs: int | None = None,
 ) -> float:
@@ -24,11 +25,14 @@ def csp_score(
     ----------
     X : array-like of shape (n_rows, n_columns)
     labels : array-like of shape (n_rows,)
-    metric : {"euclidean", "cosine"}
+    metric : str, default "euclidean"
+        Or "cosine", "manhattan", "chebyshev", "haversine", "gower" or "precomputed".
+    categorical : bool or list of column names
+        With metric="gower", the numeric columns that hold codes.
     noise_label : default -1
         Rows with this label are left out.
     n_jobs : int, optional
         The number of threads; by default, all that the process may use.
     """
-    points, partition = read_clustered_points(X, labels, noise_label)
-    return _core.csp(points, is_cosine(metric), partition, n_jobs)
+    x, partition = read_clustered(X, labels, metric, categorical, noise_label, n_jobs)
+    return _core.csp(x, partition, n_jobs)

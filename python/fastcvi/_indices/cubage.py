@@ -7,6 +7,7 @@ import numpy as np
 from .. import _core
 from .._counting import reader, take_census
 from .._table.features import Categorical
+from .._table.weights import with_weights
 
 
 def cubage_score(
@@ -14,6 +15,7 @@ def cubage_score(
     labels: Any,
     *,
     categorical: Categorical = False,
+    sample_weight: Any = None,
     noise_label: object = -1,
     n_jobs: int | None = None,
 ) -> float:
@@ -30,6 +32,8 @@ def cubage_score(
     labels : array-like of shape (n_rows,)
     categorical : bool or list of column names
         Take fractions as categories too, in all columns or in these.
+    sample_weight : array-like of shape (n_rows,), optional
+        A row counts as this many copies of itself.
     noise_label : default -1
         Rows with this label are left out.
     n_jobs : int, optional
@@ -37,6 +41,8 @@ def cubage_score(
     """
     # 0/1 columns have the faster kernel, and it stops at the first other number.
     flags, codes = reader(categorical), reader(categorical, whole_codes=True)
-    counts = take_census(X, labels, flags, noise_label, n_jobs, if_not_binary=codes).counts
+    counts = take_census(
+        X, with_weights(labels, sample_weight), flags, noise_label, n_jobs, if_not_binary=codes
+    ).counts
     widths = counts.layout.widths().view(np.uintp)
     return _core.cubage(counts.present, counts.missing, counts.sizes, widths, n_jobs)

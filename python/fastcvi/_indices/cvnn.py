@@ -80,7 +80,8 @@ def _scaled_terms(
     n_jobs: int | None,
 ) -> NDArray[np.float64]:
     """Separation, compactness in a unit that cannot overflow, and compactness in the unit of X."""
-    table, partitions = read_labelings(labelings, noise_label, X=X)
+    table, found = read_labelings(labelings, noise_label, X=X)
+    partitions = [labels.partition for labels in found]
     points = read_points(table)
     if not partitions:
         raise ValueError("labelings is empty; pass at least one labeling")

@@ -1,10 +1,12 @@
 """The Dunn index."""
 
+from math import inf
 from typing import Any
 
 from .. import _core
-from .._table import is_cosine
-from .._table.labelings import read_clustered_points
+from .._table.labelings import read_clustered
+from .._table.schema.overrides import Categorical
+from .._table.weights import with_weights
 
 
 def dunn_score(
@@ -12,6 +14,8 @@ def dunn_score(
     labels: Any,
     *,
     metric: str = "euclidean",
+    categorical: Categorical = False,
+    sample_weight: Any = None,
     noise_label: object = -1,
     n_jobs: int | None = None,
 ) -> float:
@@ -21,8 +25,12 @@ def dunn_score(
     ----------
     X : array-like of shape (n_rows, n_columns)
     labels : array-like of shape (n_rows,)
-    metric : {"euclidean", "cosine"}
-        With "cosine", distances are Euclidean between rows scaled to length 1.
+    metric : str, default "euclidean"
+        Or "cosine", "manhattan", "chebyshev", "haversine", "gower" or "precomputed".
+    categorical : bool or list of column names
+        With metric="gower", the numeric columns that hold codes.
+    sample_weight : array-like of shape (n_rows,), optional
+        A row counts as this many copies of itself.
     noise_label : default -1
         Rows with this label are left out.
     n_jobs : int, optional
@@ -33,5 +41,8 @@ def dunn_score(
     float
         0 if two clusters hold the same row; else infinite if no cluster holds two different rows.
     """
-    points, partition = read_clustered_points(X, labels, noise_label)
-    return _core.dunn(points, is_cosine(metric), partition, n_jobs)
+    x, partition = read_clustered(
+        X, with_weights(labels, sample_weight), metric, categorical, noise_label, n_jobs
+    )
+    gap, diameter = _core.dunn_terms(x, partition, n_jobs)
+    return gap / diameter if diameter else inf if gap else 0.0

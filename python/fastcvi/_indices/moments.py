@@ -1,5 +1,6 @@
 """Each cluster's size, centre and scatter: a partial result that merges across chunks."""
 
+import operator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._chunks import Source
+from .._chunks import Source, places_among
 from .._table import Csr, Labels, read_rows
 from .._table.labels import check_not_all_singletons, unite_names
 
@@ -39,6 +40,24 @@ def find_moments(source: Source, cosine: bool = False) -> tuple[Moments, Units]:
     return moments, units
 
 
+def around_centres(name: str, source: Source, moments: Moments, units: Units) -> NDArray[Any]:
+    """The flat result of the second pass with this name, added up over the chunks."""
+    names, n_jobs = moments.names, source.n_jobs
+
+    def of_chunk(x: Any, labels: Labels) -> Any:
+        held = slice(None) if len(labels.names) == len(names) else places_among(names, labels)
+        centres = moments.anchors[held], moments.offsets[held]
+        found = _core.around_centres(name, x, units, labels.partition, centres, n_jobs)
+        if name == "pooled_scatter":
+            return found
+        width = moments.anchors.shape[1] if name == "column_squares" else 1
+        table = np.zeros((len(names), width))
+        table[held] = found.reshape(-1, width)
+        return table.ravel()
+
+    return np.asarray(source.reduce(read_rows, of_chunk, operator.add))
+
+
 def find_largest(source: Source) -> float:
     """The largest absolute value of X, which must be finite."""
     n_jobs = source.n_jobs
@@ -57,7 +76,7 @@ def _in_range(moments: Moments) -> bool:
 def _of_chunk(units: Units, n_jobs: int | None, x: NDArray[Any] | Csr, labels: Labels) -> Moments:
     anchors, offsets, scatter, blanks = _core.cluster_moments(x, units, labels.partition, n_jobs)
     shape = len(scatter), x.n_columns if isinstance(x, Csr) else x.shape[1]
-    sizes = labels.partition.sizes.astype(np.float64)
+    sizes = labels.partition.masses.astype(np.float64)
     return Moments(
         labels.names, sizes, anchors.reshape(shape), offsets.reshape(shape), scatter, blanks
     )

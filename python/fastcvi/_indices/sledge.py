@@ -11,6 +11,7 @@ from .. import _core
 from .._counting import mine_features, reader, take_census
 from .._table import check_choice, check_count, check_fraction
 from .._table.features import Categorical
+from .._table.weights import with_weights
 
 AGGREGATIONS = ("median", "harmonic", "geometric")
 
@@ -25,6 +26,7 @@ def sledge_score(
     min_support: float = 0.0,
     max_len: int | None = 1,
     categorical: Categorical = False,
+    sample_weight: Any = None,
     noise_label: object = -1,
     n_jobs: int | None = None,
 ) -> float:
@@ -51,6 +53,8 @@ def sledge_score(
         Descriptors are sets of up to this many features; None sets no bound.
     categorical : bool or list of column names
         Take the numbers in all columns, or in these, as codes for categories.
+    sample_weight : array-like of shape (n_rows,), optional
+        A row counts as this many copies of itself.
     noise_label : default -1
         Rows with this label are left out.
     n_jobs : int, optional
@@ -71,6 +75,7 @@ def sledge_score(
         min_support=min_support,
         max_len=max_len,
         categorical=categorical,
+        sample_weight=sample_weight,
         noise_label=noise_label,
         n_jobs=n_jobs,
     )
@@ -87,6 +92,7 @@ def sledge_score_clusters(
     min_support: float = 0.0,
     max_len: int | None = 1,
     categorical: Categorical = False,
+    sample_weight: Any = None,
     noise_label: object = -1,
     n_jobs: int | None = None,
 ) -> NDArray[np.float64]:
@@ -107,7 +113,7 @@ def sledge_score_clusters(
         check_count("max_len", max_len)
     factors = _check_weights(weights)
     read = reader(categorical, stored_zeros=max_len != 1)
-    census = take_census(X, labels, read, noise_label, n_jobs)
+    census = take_census(X, with_weights(labels, sample_weight), read, noise_label, n_jobs)
     counts = census.counts
     table, sizes = counts.present, counts.sizes
     if max_len == 1 and counts.missing is not None:

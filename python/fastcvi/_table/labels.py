@@ -15,6 +15,7 @@ from .arrays import as_array, borrowable, is_frame
 from .columns import MAX_SORTED_CATEGORIES, Column, is_column, read_column, sorting_order
 from .sparse import as_scipy_sparse
 from .tables import as_table, plain_numbers, read_columns, table_shape, take_rows
+from .weights import Weighted, read_chunk_weights
 
 _SKIPPED_BY_HDBSCAN = (-2, -3)
 _NO_ROWS = np.empty(0, np.intp)
@@ -38,6 +39,7 @@ def read_labels(
 
     With `n_rows=None` any length will do. `X` is the labelled table as the user gave it, without
     which the rows that HDBSCAN skipped cannot be told from clusters named -2 and -3.
+    The labels may be `Weighted`, or have been read already.
     """
     return read_labels_and_skipped(labels, n_rows, noise_label, min_clusters, X, name)[0]
 
@@ -75,7 +77,10 @@ def read_labels_and_skipped(
     name: str = "labels",
 ) -> tuple[Labels, NDArray[np.intp]]:
     """`read_labels`, and the noise rows that have no place to measure a distance from."""
-    column = _one_column(labels, name)
+    if isinstance(labels, Labels):
+        return labels, _NO_ROWS
+    weights = labels.weights if isinstance(labels, Weighted) else None
+    column = _one_column(labels if weights is None else labels.labels, name)
     length = len(column.values)
     if n_rows is not None and length != n_rows:
         raise wrong_length(n_rows, length)
@@ -87,6 +92,14 @@ def read_labels_and_skipped(
     skipped = _NO_ROWS
     if X is not None and isinstance(noise_label, (int, float)) and noise_label == -1:
         found, skipped = _without_skipped(found, X)
+    if weights is not None:
+        partition, kept = found.partition.weighted(read_chunk_weights(weights, length))
+        if len(kept) < min_clusters <= len(found.names):
+            raise ValueError(
+                f"labels must hold at least {min_clusters} clusters, but only {len(kept)} have "
+                "a sample_weight above 0"
+            )
+        found = Labels(partition, found.names[kept])
     if len(found.names) < min_clusters:
         left_out = found.partition.sizes.sum() < length
         raise too_few_clusters(len(found.names), min_clusters, noise_label if left_out else None)
@@ -141,13 +154,19 @@ def unite_names(
     return names, places[: len(a)].astype(np.int32), places[len(a) :].astype(np.int32)
 
 
-def wrong_length(n_rows: int, n_labels: int) -> ValueError:
+def wrong_length(n_rows: int, count: int, what: str = "label") -> ValueError:
     return ValueError(
-        f"X has {n_rows} rows but there are {n_labels} labels; give one label for each row"
+        f"X has {n_rows} rows but there are {count} {what}s; give one {what} for each row"
     )
 
 
-def check_not_all_singletons(sizes: NDArray[np.int64]) -> None:
+def check_not_all_singletons(sizes: NDArray[Any]) -> None:
+    """`sizes` are numbers of rows, or as floats sums of weights."""
+    if sizes.dtype.kind == "f" and sizes.max() <= 1 + 1e-9:
+        raise ValueError(
+            "no cluster weighs more than 1, so each counts as a single row; weights stand for "
+            "numbers of rows, so divide sample_weight by its mean"
+        )
     if sizes.max() == 1:
         raise ValueError(
             f"{_valid_counts(len(sizes))}; every row is alone in its cluster, so pass a clustering "

@@ -2,7 +2,18 @@
 
 from ._entries import INDICES, get_index
 from ._index import Index
-from ._many import score_labelings
+from ._many import score, score_labelings
 from ._scorer import make_scorer
+from ._voting import CATALOGUE, Vote, vote
 
-__all__ = ["INDICES", "Index", "get_index", "make_scorer", "score_labelings"]
+__all__ = [
+    "CATALOGUE",
+    "INDICES",
+    "Index",
+    "Vote",
+    "get_index",
+    "make_scorer",
+    "score",
+    "score_labelings",
+    "vote",
+]

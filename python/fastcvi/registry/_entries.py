@@ -11,13 +11,16 @@ from .._indices.cvnn import cvnn_scores
 from .._indices.davies_bouldin import davies_bouldin, davies_bouldin_score
 from .._indices.dbcv import dbcv_score
 from .._indices.dcvi import dcvi_score
+from .._indices.disco import disco_score
 from .._indices.dunn import dunn_score
 from .._indices.lccv import lccv_score
 from .._indices.modularity import modularity_score
 from .._indices.silhouette import silhouette_score
 from .._indices.sledge import sledge_score
 from .._table import check_choice
+from .._table.metrics import METRICS
 from . import _sharing as sharing
+from ._classical import ENTRIES as CLASSICAL
 from ._index import Index
 
 _ENTRIES = [
@@ -29,6 +32,7 @@ _ENTRIES = [
         higher_is_better=True,
         bounds=(-1, 1),
         metrics=None,
+        takes_weights=True,
         citation="Rousseeuw (1987). Silhouettes: a graphical aid to the interpretation and "
         "validation of cluster analysis. Computational and Applied Mathematics 20.",
     ),
@@ -40,6 +44,7 @@ _ENTRIES = [
         higher_is_better=True,
         bounds=(0, inf),
         metrics=("euclidean",),
+        takes_weights=True,
         citation="Calinski and Harabasz (1974). A dendrite method for cluster analysis. "
         "Communications in Statistics.",
     ),
@@ -51,6 +56,7 @@ _ENTRIES = [
         higher_is_better=False,
         bounds=(0, inf),
         metrics=("euclidean",),
+        takes_weights=True,
         citation="Davies and Bouldin (1979). A cluster separation measure. IEEE Transactions on "
         "Pattern Analysis and Machine Intelligence 1.",
     ),
@@ -58,9 +64,11 @@ _ENTRIES = [
         "dunn",
         "Dunn",
         dunn_score,
-        sharing.on_points(dunn_score),
+        sharing.on_distances(dunn_score),
         higher_is_better=True,
         bounds=(0, inf),
+        takes_weights=True,
+        metrics=METRICS,
         citation="Dunn (1974)",
     ),
     Index(
@@ -74,13 +82,25 @@ _ENTRIES = [
         "validation. Information Sciences 506.",
     ),
     Index(
+        "disco",
+        "DISCO",
+        disco_score,
+        sharing.disco,
+        higher_is_better=True,
+        bounds=(-1, 1),
+        metrics=METRICS,
+        min_clusters=0,
+        counts_noise=True,
+        citation="Beer, Krieger, Weber, Ritzert, Assent and Plant (2026)",
+    ),
+    Index(
         "dbcv",
         "DBCV",
         dbcv_score,
-        sharing.on_points(dbcv_score, euclidean="sqeuclidean"),
+        sharing.on_distances(dbcv_score, euclidean="sqeuclidean"),
         higher_is_better=True,
         bounds=(-1, 1),
-        metrics=("euclidean", "sqeuclidean", "cosine"),
+        metrics=("sqeuclidean", *METRICS),
         counts_noise=True,
         citation="Moulavi et al. (2014)",
     ),
@@ -88,9 +108,10 @@ _ENTRIES = [
         "csp",
         "CSP",
         csp_score,
-        sharing.on_points(csp_score),
+        sharing.on_distances(csp_score),
         higher_is_better=True,
         bounds=(-1, 1),
+        metrics=METRICS,
         citation="Zhou, Xu and Liu (2017)",
     ),
     Index(
@@ -120,7 +141,7 @@ _ENTRIES = [
         higher_is_better=False,
         bounds=(0, inf),
         min_clusters=1,
-        by_ratio=True,
+        picks_by="ratio",
         citation="Rojas-Thomas and Santos (2021)",
     ),
     Index(
@@ -142,6 +163,7 @@ _ENTRIES = [
         bounds=(0, 1),
         data="categorical",
         metrics=None,
+        takes_weights=True,
         citation="Aquino, Curtis and Verri (2023). A clustering validation index based on semantic "
         "description. BRACIS.",
     ),
@@ -154,11 +176,12 @@ _ENTRIES = [
         bounds=(0, inf),
         data="categorical",
         metrics=None,
+        takes_weights=True,
         citation="Gao and Yang (2018)",
     ),
 ]
 
-INDICES: dict[str, Index] = {index.name: index for index in _ENTRIES}
+INDICES: dict[str, Index] = {index.name: index for index in _ENTRIES + CLASSICAL}
 """Every index that scores given labels, by name."""
 
 

@@ -2,18 +2,58 @@
 
 import sys
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from .._chunks import Data
-from .._table import Labels, check_choice
+from .._table import Labels
 from .._table.labels import read_labels_and_skipped, with_stand_ins
+from .._table.weights import Weighted, read_weights, with_weights
 from ._entries import get_index
 from ._index import Index, Task
 
 Scores = dict[str, list[float | ValueError]]
+
+
+def score(X: Any, labels: Any, index: str, *, noise_label: object = -1, **options: Any) -> float:
+    """Score one labeling with any index of the registry.
+
+    Parameters
+    ----------
+    X : table of shape (n_rows, n_columns)
+    labels : array-like of shape (n_rows,)
+    index : str
+        A name from `INDICES`. One that is `relative` judges a labeling only by others, and is
+        reached through `score_labelings`.
+    noise_label : default -1
+        Rows with this label are noise, for every index alike.
+    **options
+        Those of the index: `n_jobs`, and where it takes them `metric`, `categorical`,
+        `sample_weight` and its own.
+
+    Raises
+    ------
+    ValueError
+        With the reason, if the index is undefined here, as for a singular scatter matrix.
+    """
+    entry = get_index(index)
+    if entry.relative:
+        raise ValueError(
+            f"{entry.title} judges a clustering only against others; pass them all to "
+            "score_labelings, compare or select_k"
+        )
+    entry.check_options(
+        options.get("metric", "euclidean"), options.get("sample_weight") is not None
+    )
+    if entry.metrics == ("euclidean",) or entry.data == "categorical":
+        options.pop("metric", None)
+    if not entry.takes_weights:
+        options.pop("sample_weight", None)
+    return float(entry.function(X, labels, noise_label=noise_label, **options))
 
 
 def score_labelings(
@@ -23,6 +63,7 @@ def score_labelings(
     *,
     metric: Any = "euclidean",
     categorical: Any = False,
+    sample_weight: Any = None,
     noise_label: object = -1,
     n_jobs: int | None = None,
 ) -> Scores:
@@ -40,7 +81,9 @@ def score_labelings(
     metric : str or callable, default "euclidean"
         For the indices that measure distances. DBCV takes "euclidean" as its own default, squared.
     categorical : bool or list of column names
-        For the indices that count: which numbers are codes for categories.
+        For the indices that count, and for "hamming" and "gower": which numbers are codes.
+    sample_weight : array-like of shape (n_rows,), optional
+        A row counts as this many copies of itself. An index without `takes_weights` says so.
     noise_label : default -1
         Rows with this label are left out, by every index alike.
     n_jobs : int, optional
@@ -53,10 +96,16 @@ def score_labelings(
     """
     chosen = [get_index(name) for name in ([indices] if isinstance(indices, str) else indices)]
     _core.thread_count(n_jobs)  # A bad option is the caller's error, and no candidate's.
-    task, labelings = Task(Data(X), metric, categorical, n_jobs), list(labelings)
+    task = _task(X, metric, categorical, n_jobs)
+    weights = read_weights(sample_weight, task.data.n_rows)
+    labelings = [with_weights(labels, weights) for labels in labelings]
     if labelings and (workers := _joblib_workers(n_jobs)) > 1:
         return _spread(task, labelings, chosen, noise_label, workers)
     return _here(task, labelings, chosen, noise_label)
+
+
+def _task(X: Any, metric: Any, categorical: Any, n_jobs: int | None) -> Task:
+    return Task(Data(X), metric, categorical, n_jobs, np.empty(0, np.intp), {})
 
 
 def _joblib_workers(n_jobs: int | None) -> int:
@@ -96,40 +145,46 @@ def _on_worker(
     labelings: list[Any],
     noise_label: object,
 ) -> list[float | ValueError]:
-    return _here(Task(Data(X), *options), labelings, [get_index(name)], noise_label)[name]
+    return _here(_task(X, *options), labelings, [get_index(name)], noise_label)[name]
 
 
 def _here(task: Task, labelings: list[Any], chosen: list[Index], noise_label: object) -> Scores:
-    scores: Scores = {}
-    for least in {index.min_clusters for index in chosen}:
-        errors, groups = _read(task, labelings, noise_label, least)
-        for index in (index for index in chosen if index.min_clusters == least):
-            found: dict[int, float | ValueError] = dict(errors)
-            for own_task, group in groups:
-                values = _isolating_errors(index, own_task, list(group.values()))
-                found.update(zip(group, values, strict=True))
-            scores[index.name] = [found[place] for place in range(len(labelings))]
-    return {index.name: scores[index.name] for index in chosen}
-
-
-def _read(
-    task: Task, labelings: list[Any], noise_label: object, least: int
-) -> tuple[dict[int, ValueError], list[tuple[Task, dict[int, Labels]]]]:
-    """By their places: the labelings that cannot be read, and groups that skip the same rows."""
-    errors = {}
+    read = partial(
+        read_labels_and_skipped, n_rows=task.data.n_rows, noise_label=noise_label, X=task.data.table
+    )
+    errors: dict[int, float | ValueError] = {}
     groups: dict[bytes, dict[int, Labels]] = {}
-    table, n_rows = task.data.table, task.data.n_rows
     for place, labels in enumerate(labelings):
         try:
-            found, skipped = read_labels_and_skipped(labels, n_rows, noise_label, least, table)
+            found, skipped = read(labels, min_clusters=0)
             groups.setdefault(skipped.tobytes(), {})[place] = found
         except ValueError as error:
             errors[place] = error
+    has_weights = any(isinstance(labels, Weighted) for labels in labelings)
+    scores = {index.name: dict(errors) for index in chosen}
+    # Labelings that skip the same rows share their work.
+    for rows, group in groups.items():
+        own_task = _skipping(task, np.frombuffer(rows, np.intp))
+        for index in chosen:
+            usable = {}
+            for place, labels in group.items():
+                try:
+                    index.check_options(task.metric, has_weights)
+                    if len(labels.names) < index.min_clusters:
+                        # For its error, which knows where the other clusters have gone.
+                        read(labelings[place], min_clusters=index.min_clusters)
+                    usable[place] = labels
+                except ValueError as error:
+                    scores[index.name][place] = error
+            values = _isolating_errors(index, own_task, list(usable.values())) if usable else []
+            scores[index.name].update(zip(usable, values, strict=True))
+    return {name: [each[at] for at in range(len(labelings))] for name, each in scores.items()}
 
-    def without(skipped: bytes) -> Task:
-        return task._replace(data=Data(with_stand_ins(table, np.frombuffer(skipped, np.intp))))
 
-    return errors, [(without(rows) if rows else task, group) for rows, group in groups.items()]
+def _skipping(task: Task, skipped: NDArray[np.intp]) -> Task:
+    if not len(skipped):
+        return task
+    return task._replace(data=Data(with_stand_ins(task.data.table, skipped)), skipped=skipped)
 
 
 def _isolating_errors(
@@ -137,12 +192,10 @@ def _isolating_errors(
 ) -> list[float | ValueError]:
     """Halves a failing batch, so that the labelings that can be scored still share their work."""
     try:
-        if index.metrics is not None:
-            check_choice(f"for {index.title}, metric", task.metric, index.metrics)
         return list(index.score_many(task, labelings))
     except ValueError as error:
         if len(labelings) == 1 or index.relative:
             return [error] * len(labelings)
     middle = len(labelings) // 2
     halves = labelings[:middle], labelings[middle:]
-    return [score for half in halves for score in _isolating_errors(index, task, half)]
+    return [value for half in halves for value in _isolating_errors(index, task, half)]

@@ -6,7 +6,9 @@ from typing import Any
 
 from .._table import read_labels
 from .._table.distances import read_distances
+from .._table.weights import with_weights
 from ._entries import get_index
+from ._many import score
 
 
 def make_scorer(index: str = "silhouette", *, noise_label: object = -1, **options: Any) -> "Scorer":
@@ -24,14 +26,14 @@ def make_scorer(index: str = "silhouette", *, noise_label: object = -1, **option
     Parameters
     ----------
     index : str
-        A name from `INDICES`. CDR and CVNN judge candidates only against each other, which a
-        scorer never sees; use `select_k` or `compare` for them.
+        A name from `INDICES`. Some, such as CDR, CVNN and those with an elbow, judge candidates
+        only against each other, which a scorer never sees; use `select_k` or `compare` for them.
     noise_label : default -1
     **options
         Passed on to the index, such as `metric`.
     """
     entry = get_index(index)
-    if entry.relative or entry.by_ratio:
+    if entry.relative or entry.picks_by != "best":
         raise ValueError(
             f"{entry.title} judges a clustering only against other candidates, so it cannot score "
             f"one alone; use select_k or compare with indices=[{index!r}]"
@@ -47,7 +49,9 @@ class Scorer:
     noise_label: object
     options: dict[str, Any]
 
-    def __call__(self, estimator: Any, X: Any, y: object = None) -> float:
+    def __call__(
+        self, estimator: Any, X: Any, y: object = None, sample_weight: Any = None
+    ) -> float:
         index = get_index(self.index)
         X, clusterer = _last_step(estimator, X)
         options = dict(self.options)
@@ -56,19 +60,22 @@ class Scorer:
         if options.get("metric") == "precomputed":
             _check_fold(X)
         labels = _labels(clusterer, X)
-        partition = read_labels(labels, None, self.noise_label, 0, X).partition
-        sizes = partition.sizes
+        found = read_labels(with_weights(labels, sample_weight), None, self.noise_label, 0, X)
+        sizes, weights = found.partition.masses, found.partition.weights
+        total = len(found.partition) if weights is None else float(weights.sum())
         worst = index.bounds[0] if index.higher_is_better else -index.bounds[1]
-        if len(sizes) < 2 or sizes.max() == 1 or 2 * sizes.sum() < len(partition):
+        if len(sizes) < 2 or found.partition.sizes.max() == 1 or 2 * sizes.sum() < total:
             return float(worst)
-        score = index.function(X, labels, noise_label=self.noise_label, **options)
-        score = float(score if index.higher_is_better else -score)
-        kept = 1.0 if index.counts_noise else float(sizes.sum()) / len(partition)
-        return kept * score + (1 - kept) * worst if isfinite(worst) else score / kept
+        options |= {"sample_weight": sample_weight, "noise_label": self.noise_label}
+        value = score(X, labels, self.index, **options) * (1 if index.higher_is_better else -1)
+        kept = 1.0 if index.counts_noise else float(sizes.sum()) / total
+        if isfinite(worst):
+            return kept * value + (1 - kept) * worst
+        return value / kept if value < 0 else value * kept
 
     def _accept_sample_weight(self) -> bool:
-        """scikit-learn asks this of each scorer in a dict."""
-        return False
+        """scikit-learn asks this of a scorer, and fails without it on one in a dict."""
+        return get_index(self.index).takes_weights
 
 
 def _last_step(estimator: Any, X: Any) -> tuple[Any, Any]:

@@ -1,11 +1,14 @@
 //! Cluster moments, and the indices that finish from them.
 
-use fastcvi_core::indices::davies_bouldin;
+use fastcvi_core::indices::{davies_bouldin, s_dbw};
 use fastcvi_core::input::Scale;
 use fastcvi_core::input::stream::{Storage, Stream, Units};
-use fastcvi_core::kernels::centres::Centres;
+use fastcvi_core::kernels::centres::{self, Centres};
 use fastcvi_core::kernels::moments::moments;
+use fastcvi_core::kernels::{deviations, scatter};
+use fastcvi_core::memory::collected;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, SparseArray};
@@ -73,18 +76,70 @@ fn cluster_moments<'py>(
     Ok([found.anchors, found.offsets, found.scatter, found.blanks].map(|v| v.into_pyarray(py)))
 }
 
+/// The second pass with this `name`, whose result is flat.
 #[pyfunction]
-fn radius_sums<'py>(
+fn around_centres<'py>(
     py: Python<'py>,
+    name: &str,
     x: Rows,
     units: UnitChoice,
     labels: &PyPartition,
     centres: CentreArrays,
     n_jobs: Jobs,
 ) -> PyResult<Floats<'py>> {
+    let pass = match name {
+        "radius_sums" => deviations::radius_sums,
+        "column_squares" => deviations::column_squares,
+        "pooled_scatter" => scatter::pooled_scatter,
+        "cluster_log_determinants" => scatter::cluster_log_determinants,
+        _ => return Err(PyValueError::new_err(format!("no kernel is named {name:?}"))),
+    };
     let (x, centres) = (x.stream(units)?, centres.centres()?);
-    let sums = run(py, n_jobs, |rt| davies_bouldin::radius_sums(&x, &labels.0, centres, rt))?;
-    Ok(sums.into_pyarray(py))
+    Ok(run(py, n_jobs, |rt| pass(&x, &labels.0, centres, rt))?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn radius_ratio_sums<'py>(
+    py: Python<'py>,
+    x: Rows,
+    units: UnitChoice,
+    labels: &PyPartition,
+    places: PyReadonlyArray1<i32>,
+    centres: CentreArrays,
+    n_jobs: Jobs,
+) -> PyResult<Floats<'py>> {
+    let (x, centres, places) = (x.stream(units)?, centres.centres()?, places.as_slice()?);
+    let sums =
+        run(py, n_jobs, |rt| deviations::radius_ratio_sums(&x, &labels.0, places, centres, rt));
+    Ok(sums?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn density_between(
+    py: Python,
+    x: Rows,
+    units: UnitChoice,
+    labels: &PyPartition,
+    centres: CentreArrays,
+    radius: f64,
+    n_jobs: Jobs,
+) -> PyResult<f64> {
+    let (x, centres) = (x.stream(units)?, centres.centres()?);
+    run(py, n_jobs, |rt| s_dbw::density_between(&x, &labels.0, centres, radius, rt))
+}
+
+#[pyfunction]
+fn centre_gaps(py: Python, centres: CentreArrays, n_jobs: Jobs) -> PyResult<[f64; 3]> {
+    let centres = centres.centres()?;
+    run(py, n_jobs, |rt| centres::centre_gaps(centres, rt))
+}
+
+#[pyfunction]
+fn log_determinant(py: Python, matrix: PyReadonlyArray2<f64>) -> PyResult<f64> {
+    let (dims, cells) = (matrix.shape()[0], matrix.as_slice()?);
+    run(py, Jobs(1), |rt| {
+        scatter::log_determinant(&mut collected(cells.iter().copied())?, dims, rt)
+    })
 }
 
 #[pyfunction(name = "davies_bouldin")]
@@ -101,6 +156,10 @@ fn finish_davies_bouldin(
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(largest_magnitude, module)?)?;
     module.add_function(wrap_pyfunction!(cluster_moments, module)?)?;
-    module.add_function(wrap_pyfunction!(radius_sums, module)?)?;
+    module.add_function(wrap_pyfunction!(around_centres, module)?)?;
+    module.add_function(wrap_pyfunction!(radius_ratio_sums, module)?)?;
+    module.add_function(wrap_pyfunction!(density_between, module)?)?;
+    module.add_function(wrap_pyfunction!(centre_gaps, module)?)?;
+    module.add_function(wrap_pyfunction!(log_determinant, module)?)?;
     module.add_function(wrap_pyfunction!(finish_davies_bouldin, module)?)
 }

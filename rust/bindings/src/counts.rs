@@ -5,7 +5,7 @@ use fastcvi_core::indices::sledge::{Aggregation, Supports, indicators};
 use fastcvi_core::input::features::{Coding, Features};
 use fastcvi_core::kernels::counts;
 use fastcvi_core::memory::zeroed;
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, SparseArray, require, table};
@@ -43,6 +43,7 @@ impl Cells<'_> {
 }
 
 pub type CountTable<'py> = Bound<'py, PyArray2<u32>>;
+type WeightTable<'py> = Bound<'py, PyArray2<f64>>;
 
 /// Clusters by features; and clusters by columns, of missing cells, if there are any.
 #[pyfunction]
@@ -58,9 +59,35 @@ fn count_features<'py>(
     Ok((table(py, found.present, clusters, features.count)?, missing.transpose()?))
 }
 
+#[pyfunction]
+fn weigh_features<'py>(
+    py: Python<'py>,
+    cells: Cells,
+    labels: &PyPartition,
+    n_jobs: Jobs,
+) -> PyResult<(WeightTable<'py>, Option<WeightTable<'py>>)> {
+    let (features, clusters) = (cells.features(labels)?, labels.0.clusters());
+    let found = run(py, n_jobs, |rt| counts::count_weighted(&features, &labels.0, rt))?;
+    let missing = found.missing.map(|missing| table(py, missing, clusters, features.columns));
+    Ok((table(py, found.present, clusters, features.count)?, missing.transpose()?))
+}
+
+/// Numbers of rows, or sums of weights.
+pub struct Sizes(Vec<f64>);
+
+impl<'py> FromPyObject<'_, 'py> for Sizes {
+    type Error = PyErr;
+
+    fn extract(sizes: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(Self(match sizes.cast::<PyArray1<i64>>() {
+            Ok(rows) => rows.readonly().as_array().iter().map(|&size| size as f64).collect(),
+            Err(_) => sizes.extract::<PyReadonlyArray1<f64>>()?.as_array().to_vec(),
+        }))
+    }
+}
+
 /// One size for each row of `counts`.
-fn sizes_for(counts: &Array, sizes: PyReadonlyArray1<i64>) -> PyResult<Vec<f64>> {
-    let sizes: Vec<f64> = sizes.as_array().iter().map(|&size| size as f64).collect();
+pub fn sizes_for(counts: &Array, Sizes(sizes): Sizes) -> PyResult<Vec<f64>> {
     require(sizes.len() == counts.matrix().rows()).map(|()| sizes)
 }
 
@@ -91,7 +118,7 @@ fn particularize<'py>(
 fn sledge<'py>(
     py: Python<'py>,
     counts: Array,
-    sizes: PyReadonlyArray1<i64>,
+    sizes: Sizes,
     bounds: (f64, Option<f64>),
     weights: [f64; 4],
     aggregation: Option<&str>,
@@ -121,7 +148,7 @@ fn cubage(
     py: Python,
     present: Array,
     missing: Option<Array>,
-    sizes: PyReadonlyArray1<i64>,
+    sizes: Sizes,
     widths: PyReadonlyArray1<usize>,
     n_jobs: Jobs,
 ) -> PyResult<f64> {
@@ -136,6 +163,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("NotBinary", module.py().get_type::<crate::call::NotBinary>())?;
     module.add_function(wrap_pyfunction!(count_features, module)?)?;
     module.add_function(wrap_pyfunction!(particularize, module)?)?;
+    module.add_function(wrap_pyfunction!(weigh_features, module)?)?;
     module.add_function(wrap_pyfunction!(sledge, module)?)?;
     module.add_function(wrap_pyfunction!(cubage, module)?)
 }

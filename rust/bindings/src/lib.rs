@@ -13,6 +13,7 @@ mod dcvi;
 mod generate;
 mod graph;
 mod neighbour_indices;
+mod pairs;
 mod partition;
 mod patterns;
 mod silhouette;
@@ -35,6 +36,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     neighbour_indices::register(module)?;
     generate::register(module)?;
     graph::register(module)?;
+    pairs::register(module)?;
     partition::register(module)?;
     Ok(())
 }

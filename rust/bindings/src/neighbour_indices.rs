@@ -2,22 +2,18 @@
 
 use fastcvi_core::indices;
 use fastcvi_core::input::Space;
+use numpy::IntoPyArray;
 use pyo3::prelude::*;
 
 use crate::arrays::Array;
 use crate::call::{Jobs, run};
+use crate::centroids::Floats;
+use crate::pairs::Measured;
 use crate::partition::{PyPartition, unwrapped};
 
 #[pyfunction]
-fn csp(py: Python, x: Array, cosine: bool, labels: &PyPartition, n_jobs: Jobs) -> PyResult<f64> {
-    let x = x.matrix();
-    run(py, n_jobs, |rt| indices::csp::csp(&Space::new(x, cosine, rt)?, &labels.0, rt))
-}
-
-#[pyfunction]
-fn dunn(py: Python, x: Array, cosine: bool, labels: &PyPartition, n_jobs: Jobs) -> PyResult<f64> {
-    let x = x.matrix();
-    run(py, n_jobs, |rt| indices::dunn::dunn(&Space::new(x, cosine, rt)?, &labels.0, rt))
+fn csp(py: Python, x: Measured, labels: &PyPartition, n_jobs: Jobs) -> PyResult<f64> {
+    x.run(py, n_jobs, |x, rt| indices::csp::csp(x, &labels.0, rt))
 }
 
 #[pyfunction]
@@ -36,14 +32,26 @@ fn cdr(
 #[pyfunction]
 fn dbcv(
     py: Python,
-    x: Array,
-    cosine: bool,
+    x: Measured,
     labels: &PyPartition,
     squared: bool,
+    dims: usize,
     n_jobs: Jobs,
 ) -> PyResult<f64> {
-    let x = x.matrix();
-    run(py, n_jobs, |rt| indices::dbcv::dbcv(&Space::new(x, cosine, rt)?, &labels.0, squared, rt))
+    x.run(py, n_jobs, |x, rt| indices::dbcv::dbcv(x, &labels.0, squared, dims, rt))
+}
+
+#[pyfunction]
+fn disco<'py>(
+    py: Python<'py>,
+    x: Measured,
+    labelings: Vec<PyRef<PyPartition>>,
+    min_points: usize,
+    n_jobs: Jobs,
+) -> PyResult<Vec<Floats<'py>>> {
+    let labelings = unwrapped(&labelings);
+    let found = x.run(py, n_jobs, |x, rt| indices::disco::disco(x, &labelings, min_points, rt))?;
+    Ok(found.into_iter().map(|values| values.into_pyarray(py)).collect())
 }
 
 #[pyfunction]
@@ -83,7 +91,7 @@ fn cvnn(
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(csp, module)?)?;
-    module.add_function(wrap_pyfunction!(dunn, module)?)?;
+    module.add_function(wrap_pyfunction!(disco, module)?)?;
     module.add_function(wrap_pyfunction!(cdr, module)?)?;
     module.add_function(wrap_pyfunction!(cvnn, module)?)?;
     module.add_function(wrap_pyfunction!(dbcv, module)?)?;

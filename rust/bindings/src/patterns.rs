@@ -7,7 +7,7 @@ use pyo3::types::PyFrozenSet;
 
 use crate::arrays::{Array, require, table};
 use crate::call::{Jobs, run};
-use crate::counts::{Cells, CountTable};
+use crate::counts::{Cells, CountTable, Sizes, sizes_for};
 use crate::partition::PyPartition;
 
 type Masks<'py> = Bound<'py, PyArray1<u64>>;
@@ -45,12 +45,18 @@ impl PyBitsets {
         masks: PyReadonlyArray1<u64>,
         cluster_numbers: Vec<usize>,
         n_jobs: Jobs,
-    ) -> PyResult<CountTable<'py>> {
+    ) -> PyResult<Bound<'py, PyAny>> {
         let (bitsets, itemsets) = (&self.0, itemsets(&items, &masks)?);
         require(itemsets.items.iter().max().is_none_or(|&item| (item as usize) < bitsets.items()))?;
         require(cluster_numbers.len() == bitsets.clusters())?;
-        let counts = run(py, n_jobs, |rt| bitsets.count(itemsets, &cluster_numbers, rt))?;
-        table(py, counts, bitsets.clusters(), itemsets.masks.len())
+        let (clusters, width) = (bitsets.clusters(), itemsets.masks.len());
+        if bitsets.is_weighted() {
+            let counts =
+                run(py, n_jobs, |rt| bitsets.count::<f64>(itemsets, &cluster_numbers, rt))?;
+            return Ok(table(py, counts, clusters, width)?.into_any());
+        }
+        let counts = run(py, n_jobs, |rt| bitsets.count::<u32>(itemsets, &cluster_numbers, rt))?;
+        Ok(table(py, counts, clusters, width)?.into_any())
     }
 }
 
@@ -58,11 +64,10 @@ impl PyBitsets {
 fn frequent_in<'py>(
     py: Python<'py>,
     counts: Array,
-    sizes: PyReadonlyArray1<i64>,
+    sizes: Sizes,
     min_support: f64,
 ) -> PyResult<Masks<'py>> {
-    let (counts, sizes) = (counts.matrix(), sizes.as_slice()?);
-    require(counts.rows() == sizes.len())?;
+    let (sizes, counts) = (&sizes_for(&counts, sizes)?, counts.matrix());
     Ok(run(py, Jobs(1), |_| patterns::frequent_in(counts, sizes, min_support))?.into_pyarray(py))
 }
 

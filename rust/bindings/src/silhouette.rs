@@ -1,32 +1,21 @@
 //! The routes to the silhouette.
 
 use fastcvi_core::indices::silhouette::linear::{self, Spheres};
-use fastcvi_core::indices::silhouette::{given, sweep};
+use fastcvi_core::indices::silhouette::{given, sorted, sweep, tiled};
 use fastcvi_core::input::codes::number_values;
 use fastcvi_core::input::{NOISE, Scale};
 use fastcvi_core::kernels::pairs::Metric;
 use fastcvi_core::memory::collected;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::{Array, SparseArray};
+use crate::arrays::{Array, SparseArray, require};
 use crate::call::{Jobs, run, to_exception};
 use crate::centroids::{CentreArrays, Floats, Rows, UnitChoice};
+use crate::pairs::Measured;
 use crate::partition::{PyPartition, unwrapped};
 
 type Column<'py> = PyReadonlyArray1<'py, f64>;
-
-fn metric_named(name: &str) -> PyResult<Metric> {
-    Ok(match name {
-        "euclidean" => Metric::Euclidean,
-        "manhattan" => Metric::Manhattan,
-        "chebyshev" => Metric::Chebyshev,
-        "bit euclidean" => Metric::BitEuclidean,
-        "jaccard" => Metric::Jaccard,
-        _ => return Err(PyValueError::new_err(format!("no kernel measures {name:?}"))),
-    })
-}
 
 /// A chunk's labels, and the place of each of its clusters among those of all chunks.
 #[derive(FromPyObject)]
@@ -49,8 +38,32 @@ fn silhouettes_from_pairs<'py>(
     n_jobs: Jobs,
 ) -> PyResult<Vec<Floats<'py>>> {
     let x = x.stream(UnitChoice::default())?;
-    let (metric, labelings) = (metric_named(metric)?, unwrapped(&labelings));
+    let (metric, labelings) = (Metric::named(metric).map_err(to_exception)?, unwrapped(&labelings));
     let found = run(py, n_jobs, |rt| sweep::silhouettes(&x, metric, &labelings, rt))?;
+    Ok(found.into_iter().map(|values| values.into_pyarray(py)).collect())
+}
+
+#[pyfunction]
+fn silhouette_from_tiles<'py>(
+    py: Python<'py>,
+    x: Measured,
+    labels: &PyPartition,
+    n_jobs: Jobs,
+) -> PyResult<Floats<'py>> {
+    Ok(x.run(py, n_jobs, |x, rt| tiled::silhouettes(x, &labels.0, rt))?.into_pyarray(py))
+}
+
+#[pyfunction]
+fn silhouettes_from_columns<'py>(
+    py: Python<'py>,
+    x: Array,
+    numbers: usize,
+    labelings: Vec<PyRef<PyPartition>>,
+    n_jobs: Jobs,
+) -> PyResult<Vec<Floats<'py>>> {
+    let (x, labelings) = (x.matrix(), unwrapped(&labelings));
+    require(numbers <= x.columns())?;
+    let found = run(py, n_jobs, |rt| sorted::silhouettes(&x, numbers, &labelings, rt))?;
     Ok(found.into_iter().map(|values| values.into_pyarray(py)).collect())
 }
 
@@ -111,7 +124,8 @@ fn sums_between<'py>(
     largest: f64,
     n_jobs: Jobs,
 ) -> PyResult<Floats<'py>> {
-    let (x, others, metric) = (x.matrix(), others.matrix(), metric_named(metric)?);
+    let (x, others, metric) =
+        (x.matrix(), others.matrix(), Metric::named(metric).map_err(to_exception)?);
     let scale = Scale::to_exponent(largest, Scale::TOP_EXPONENT);
     let sums = run(py, n_jobs, |rt| given::sums_between(&x, &others, &labels.0, metric, scale, rt));
     Ok(sums?.into_pyarray(py))
@@ -146,6 +160,8 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(silhouette_from_moments, module)?)?;
     module.add_function(wrap_pyfunction!(silhouette_from_counts, module)?)?;
     module.add_function(wrap_pyfunction!(silhouette_from_distances, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouette_from_tiles, module)?)?;
+    module.add_function(wrap_pyfunction!(silhouettes_from_columns, module)?)?;
     module.add_function(wrap_pyfunction!(sums_between, module)?)?;
     module.add_function(wrap_pyfunction!(silhouette_from_sums, module)?)?;
     module.add_function(wrap_pyfunction!(number_column_values, module)?)

@@ -11,7 +11,9 @@ from ..._table import check_count
 from ..._table.arrays import is_dask
 from ..._table.distances import read_distances
 from ..._table.labels import read_labelled
+from ..._table.schema.overrides import Categorical
 from ..._table.tables import take_rows
+from ..._table.weights import with_weights
 from .routes import mean_coefficient, silhouettes
 
 
@@ -22,7 +24,8 @@ def silhouette_score(
     metric: str | Callable[..., float] = "euclidean",
     sample_size: int | None = None,
     random_state: Any = None,
-    categorical: bool = False,
+    categorical: Categorical = False,
+    sample_weight: Any = None,
     noise_label: object = None,
     n_jobs: int | None = None,
     **kwds: Any,
@@ -34,19 +37,23 @@ def silhouette_score(
     Parameters
     ----------
     X : array-like, sparse matrix or Dask collection of shape (n_rows, n_columns)
-        With metric="hamming", any table, text included. With "precomputed", the distances.
+        With metric="hamming" or "gower", any table, text included. With "precomputed", the
+        distances.
     labels : array-like of shape (n_rows,)
     metric : str or callable, default "euclidean"
-        "cosine", "sqeuclidean" and "hamming" take linear time. "euclidean", "manhattan",
-        "chebyshev", "jaccard" and "precomputed" visit all pairs. Any other metric that
-        scikit-learn takes is computed by it.
+        "cosine", "sqeuclidean", "hamming", "manhattan" and, without missing cells, "gower" take
+        about linear time. "euclidean", "chebyshev", "jaccard", "haversine" and "precomputed" visit
+        all pairs. Any other metric that scikit-learn takes is computed by it.
     sample_size : int, optional
         Score only this many rows, the same that scikit-learn draws.
     random_state : int or RandomState, optional
         Seeds the sample.
-    categorical : bool, default False
+    categorical : bool or list of column names
         With metric="hamming", read numbers as codes, among which NaN is one more value. A table
-        with a text or category column is always read so.
+        with a text or category column is always read so. With "gower", the numeric columns that
+        hold codes.
+    sample_weight : array-like of shape (n_rows,), optional
+        A row counts as this many copies of itself.
     noise_label : optional
         Rows with this label are left out. By default -1 is a cluster, as in scikit-learn.
     n_jobs : int, optional
@@ -56,10 +63,12 @@ def silhouette_score(
         it computes at a time; our own routes need far less.
     """
     if sample_size is not None:
+        if sample_weight is not None:
+            raise ValueError("sample_size and sample_weight cannot be combined; pass only one")
         size = check_count("sample_size", sample_size)
         X, labels = _sample(X, labels, metric, size, random_state, noise_label)
-    source = read_source(X, labels, noise_label, n_jobs)
-    return mean_coefficient(silhouettes([source], metric, categorical, kwds)[0])
+    source = read_source(X, with_weights(labels, sample_weight), noise_label, n_jobs)
+    return mean_coefficient(silhouettes([source], metric, categorical, kwds)[0], source)
 
 
 def silhouette_samples(
@@ -67,7 +76,8 @@ def silhouette_samples(
     labels: Any,
     *,
     metric: str | Callable[..., float] = "euclidean",
-    categorical: bool = False,
+    categorical: Categorical = False,
+    sample_weight: Any = None,
     noise_label: object = None,
     n_jobs: int | None = None,
     **kwds: Any,
@@ -79,9 +89,10 @@ def silhouette_samples(
     Returns
     -------
     ndarray of shape (n_rows,)
-        0 for a row alone in its cluster, and NaN for noise. A lazy Dask array if X is on Dask.
+        0 for a row alone in its cluster, and NaN for noise or a weight of 0. A lazy Dask array if
+        X is on Dask.
     """
-    source = read_source(X, labels, noise_label, n_jobs)
+    source = read_source(X, with_weights(labels, sample_weight), noise_label, n_jobs)
     coefficients: NDArray[np.float64] = silhouettes([source], metric, categorical, kwds)[0]
     return coefficients
 

@@ -128,13 +128,13 @@ def _unite(a: _Features, b: _Features) -> tuple[_Features, NDArray[np.intp], NDA
 def _count(sets: _Sets, labels: Labels) -> _Counts:
     from scipy import sparse
 
-    codes = labels.partition.codes
+    codes, weights = labels.partition.codes, labels.partition.weights
     ones = np.ones(max(len(sets.held), len(codes)), np.uint32)
     shape = len(codes), len(sets.features.columns)
     rows = sparse.csr_matrix((ones[: len(sets.held)], sets.held, sets.starts), shape)
     # Noise goes to an extra first cluster, which is then cut off.
     members = sparse.csc_matrix(
-        (ones[: len(codes)], codes + 1, np.arange(len(codes) + 1)),
+        (ones[: len(codes)] if weights is None else weights, codes + 1, np.arange(len(codes) + 1)),
         (len(labels.names) + 1, len(codes)),
     )
     table = (members.tocsr()[1:] @ rows).T.tocsr()

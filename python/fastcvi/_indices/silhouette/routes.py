@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 from ... import _core
 from ..._chunks import InMemory, Source, places_among
 from ..._table import Csr, Labels, read_points, read_rows
+from ..._table.gower import read_gower
 from ..._table.labels import check_not_all_singletons
+from ..._table.metrics import on_sphere
 from ..._table.points import is_binary, is_plain_binary
 from ..._table.sparse import MAX_DENSIFIED_CELLS
 from ..moments import find_largest, find_moments
@@ -28,16 +30,18 @@ _DENSE_FROM = {
     "bit euclidean": 0.01,
 }
 """The share of stored cells from which a sparse matrix is quicker to measure as a dense one."""
+_ROWS_PER_CLUSTER = 50
+"""With more, sorting the columns is quicker than visiting all pairs."""
 
 
 def silhouettes(
-    sources: Sequence[Source], metric: Any, categorical: bool, kwds: dict[str, Any]
+    sources: Sequence[Source], metric: Any, categorical: Any, kwds: dict[str, Any]
 ) -> list[Any]:
     """Every row's coefficient under each of several labelings of one X."""
     first, name = sources[0], _native_name(metric, kwds)
     in_memory = isinstance(first, InMemory)
-    if categorical and name != "hamming":
-        raise ValueError(f'categorical=True needs metric="hamming"; got metric={metric!r}')
+    if categorical is not False and name not in ("hamming", "gower"):
+        raise ValueError(f'categorical needs metric="hamming" or "gower"; got metric={metric!r}')
     if not in_memory and name not in (*_ALL_PAIRS, "cosine", "sqeuclidean", "hamming"):
         raise ValueError(
             f"on Dask the silhouette takes the metrics cosine, sqeuclidean, hamming, "
@@ -55,14 +59,20 @@ def silhouettes(
     if name in ("cosine", "sqeuclidean"):
         return [_from_moments(source, name == "cosine") for source in sources]
     if name == "hamming":
-        return [from_counts(source, categorical) for source in sources]
+        return [from_counts(source, bool(categorical)) for source in sources]
     if not in_memory:
         return [_from_chunk_pairs(source, cast(str, name)) for source in sources]
-    return _from_all_pairs(cast(Sequence[InMemory], sources), name, metric, kwds)
+    held = cast(Sequence[InMemory], sources)
+    if name == "gower":
+        return _gower(held, categorical)
+    return _from_all_pairs(held, name, metric, kwds)
 
 
-def mean_coefficient(coefficients: Any) -> float:
+def mean_coefficient(coefficients: Any, source: Source) -> float:
     """The mean over the rows that are not noise, of a NumPy or a Dask array."""
+    if source.sizes.dtype.kind == "f":
+        weights = source.map(type, lambda _, labels: np.asarray(labels.partition.weights))
+        return float(np.nansum(coefficients * weights) / source.sizes.sum())
     if isinstance(coefficients, np.ndarray) and not np.isnan(mean := coefficients.mean()):
         return float(mean)
     return float(np.nanmean(coefficients))
@@ -99,6 +109,20 @@ def _from_moments(source: Source, cosine: bool) -> Any:
     return source.map(read_rows, coefficients)
 
 
+def _gower(sources: Sequence[InMemory], categorical: Any) -> list[NDArray[np.float64]]:
+    data, n_jobs = sources[0].data, sources[0].n_jobs
+    partitions = [source.labels.partition for source in sources]
+    cells, n_numbers = read_gower(data.table, categorical, partitions[0].weights)
+    if _suits_sorting(sources) and not np.isnan(cells.min()):
+        return _core.silhouettes_from_columns(cells, n_numbers, partitions, n_jobs)
+    return [_core.silhouette_from_tiles((cells, "gower"), each, n_jobs) for each in partitions]
+
+
+def _suits_sorting(sources: Sequence[InMemory]) -> bool:
+    """For each cell, sorted columns cost a step a cluster, and all pairs one a row."""
+    return sum(len(source.names) for source in sources) * _ROWS_PER_CLUSTER < sources[0].data.n_rows
+
+
 def _from_all_pairs(
     sources: Sequence[InMemory], name: str | None, metric: Any, kwds: dict[str, Any]
 ) -> list[NDArray[np.float64]]:
@@ -106,6 +130,9 @@ def _from_all_pairs(
     partitions = [source.labels.partition for source in sources]
     if name == "precomputed":
         return from_matrix(data.table, partitions, n_jobs)
+    if name == "haversine":
+        sphere = on_sphere(data.form(read_points))
+        return [_core.silhouette_from_tiles(sphere, each, n_jobs) for each in partitions]
     if name not in _ALL_PAIRS:
         return through_scikit_learn(data.table, partitions, metric, kwds, n_jobs)
     if name == "euclidean" and _is_binary(sources[0]):
@@ -115,6 +142,11 @@ def _from_all_pairs(
         cells = data.n_rows * rows.n_columns
         if cells <= MAX_DENSIFIED_CELLS and len(rows.values) > _DENSE_FROM[name] * cells:
             rows = data.form(read_points)
+    if name == "manhattan" and not isinstance(rows, Csr) and _suits_sorting(sources):
+        return _core.silhouettes_from_columns(rows, rows.shape[1], partitions, n_jobs)
+    if sources[0].sizes.dtype.kind == "f":
+        x = data.form(read_points), name
+        return [_core.silhouette_from_tiles(x, each, n_jobs) for each in partitions]
     return _core.silhouettes_from_pairs(rows, name, partitions, n_jobs)
 
 

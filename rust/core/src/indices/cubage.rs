@@ -64,7 +64,7 @@ fn column_sums(counts: Matrix, rt: &Runtime) -> Result<Vec<f64>> {
 
 struct Entropy<'a> {
     widths: &'a [usize],
-    /// n ln n for small n.
+    /// n ln n for small whole n.
     known: Vec<f64>,
 }
 
@@ -78,7 +78,11 @@ impl<'a> Entropy<'a> {
 
     #[inline(always)]
     fn n_ln_n(&self, n: f64) -> f64 {
-        self.known.get(n as usize).copied().unwrap_or_else(|| n * n.ln())
+        match self.known.get(n as usize) {
+            Some(&known) if n as u32 as f64 == n => known,
+            _ if n > 0.0 => n * n.ln(),
+            _ => 0.0,
+        }
     }
 
     fn of(&self, present: impl Fn(usize) -> f64, answered: impl Fn(usize) -> f64) -> f64 {
@@ -90,7 +94,7 @@ impl<'a> Entropy<'a> {
                 rest -= count;
                 scaled -= self.n_ln_n(count);
             }
-            sum += (scaled - self.n_ln_n(rest)) / answered.max(1.0);
+            sum += (scaled - self.n_ln_n(rest)) / answered.max(f64::MIN_POSITIVE);
             first += width;
         }
         sum

@@ -5,43 +5,12 @@
 
 use fearless_simd::dispatch;
 
-use crate::input::stream::{Buffers, Stream};
-use crate::input::{NOISE, Partition};
-use crate::kernels::centres::{Centres, Ruler};
-use crate::kernels::moments::stripes;
+use crate::kernels::centres::Centres;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
 /// Centres nearer than this share of s_i + s_j differ by rounding alone.
 const COINCIDENT: f64 = 1e-12;
-
-/// For each cluster, the sum of its rows' distances from its centre. Sums of chunks add up.
-pub fn radius_sums(
-    x: &Stream,
-    labels: &Partition,
-    centres: Centres,
-    rt: &Runtime,
-) -> Result<Vec<f64>> {
-    let ruler = Ruler::new(centres, x)?;
-    let rt = rt.for_work(x.cells() / 3 + x.rows() * 3);
-    let stripes = rt.map(stripes(x, labels.clusters()), |stripe| {
-        let mut sums = vec![0.0; labels.clusters()];
-        let (mut buffers, mut scratch) = (Buffers::default(), Vec::new());
-        for rows in x.blocks(stripe) {
-            rt.check()?;
-            let block = x.read(rows.clone(), &mut buffers)?;
-            dispatch!(rt.level(), _ => for row in rows {
-                if labels.codes()[row] != NOISE {
-                    let (own, mut squared) = (labels.codes()[row] as usize, [0.0]);
-                    ruler.measure(block.row(row), own..own + 1, &mut scratch, &mut squared);
-                    sums[own] += squared[0].sqrt();
-                }
-            });
-        }
-        Ok(sums)
-    })?;
-    Ok((0..labels.clusters()).map(|c| stripes.iter().map(|sums| sums[c]).sum()).collect())
-}
 
 pub fn davies_bouldin(centres: Centres, radii: &[f64], rt: &Runtime) -> Result<f64> {
     let work = radii.len() * (centres.dims / 8 + 2);

@@ -2,9 +2,9 @@
 //!
 //! It is 0 if two clusters share a point, and otherwise infinite if no cluster has two points.
 
-use crate::input::{Partition, Space};
+use crate::input::{Geometry, Partition, Space};
 use crate::kernels::clusters::{map_clusters, squared_gaps, without_copies};
-use crate::kernels::pairs::{Distances, gap_and_diameter, widest_diameter};
+use crate::kernels::pairs::{Distances, cluster_pairs, gap_and_diameter, widest_diameter};
 use crate::kernels::search::resolved;
 use crate::{Result, Runtime};
 
@@ -12,7 +12,15 @@ use crate::{Result, Runtime};
 const FEW_ROWS: usize = 2048;
 const MANY_COLUMNS: usize = 128;
 
-pub fn dunn(space: &Space, labels: &Partition, rt: &Runtime) -> Result<f64> {
+/// The two distances, as scaled.
+pub fn dunn_terms(geometry: &Geometry, labels: &Partition, rt: &Runtime) -> Result<[f64; 2]> {
+    match geometry.space() {
+        Some(space) => Ok(by_search(space, labels, rt)?.map(|chord| geometry.length(chord))),
+        None => cluster_pairs(geometry, labels, rt).map(|all| [all.linkages[0], all.diameter]),
+    }
+}
+
+fn by_search(space: &Space, labels: &Partition, rt: &Runtime) -> Result<[f64; 2]> {
     let members = labels.members()?;
     if members.rows.len() <= FEW_ROWS && space.dims() >= MANY_COLUMNS && !rt.forces("narrow") {
         let groups: Vec<u32> =
@@ -21,7 +29,7 @@ pub fn dunn(space: &Space, labels: &Partition, rt: &Runtime) -> Result<f64> {
         let [gap, diameter] = gap_and_diameter(&distances, &groups, rt)?;
         // Only the search below tells copies from rows whose distance has underflowed.
         if resolved(gap.min(diameter).powi(2)).is_ok() {
-            return Ok(gap / diameter);
+            return Ok([gap, diameter]);
         }
     }
     let clusters = map_clusters(&members, 20 * space.dims(), rt, |rows, rt| {
@@ -32,5 +40,5 @@ pub fn dunn(space: &Space, labels: &Partition, rt: &Runtime) -> Result<f64> {
         resolved(diameter * diameter)?;
     }
     let gap = squared_gaps(clusters, None, rt)?.into_iter().fold(f64::INFINITY, f64::min).sqrt();
-    Ok(if gap == 0.0 { 0.0 } else { gap / diameter })
+    Ok([gap, diameter])
 }

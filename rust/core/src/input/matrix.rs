@@ -21,6 +21,13 @@ macro_rules! define_matrix {
         }
 
         impl Matrix<'_> {
+            /// The same view for a shorter time, which ndarray's types do not become by themselves.
+            pub fn reborrowed(&self) -> Matrix<'_> {
+                match self {
+                    $(Self::$variant(view) => Matrix::$variant(view.view())),*
+                }
+            }
+
             /// The given rows and columns, in the same memory.
             #[inline]
             pub fn section(mut self, rows: Range<usize>, columns: Range<usize>) -> Self {

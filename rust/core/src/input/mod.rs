@@ -4,6 +4,7 @@ mod bit_rows;
 pub mod codes;
 pub mod distances;
 pub mod features;
+pub mod geometry;
 pub mod matrix;
 pub mod partition;
 pub mod points;
@@ -13,6 +14,7 @@ mod sparse_points;
 pub mod stream;
 
 pub use bit_rows::bit_rows;
+pub use geometry::Geometry;
 pub use matrix::{Cell, Matrix};
 pub use partition::{NOISE, Partition};
 pub use points::{Points, Scale};

@@ -13,6 +13,7 @@ pub const NOISE: u32 = u32::MAX;
 pub struct Partition {
     codes: Vec<u32>,
     sizes: Vec<usize>,
+    weights: Option<Vec<f64>>,
 }
 
 /// Row numbers grouped by cluster, ascending within each. Noise is left out.
@@ -34,7 +35,7 @@ impl Partition {
         let mut tallies = vec![[0; 4]; clusters + 1];
         tally(&codes, &mut tallies);
         let sizes = tallies[..clusters].iter().map(|tally| tally.iter().sum::<u32>() as usize);
-        Self { sizes: sizes.collect(), codes }
+        Self { sizes: sizes.collect(), codes, weights: None }
     }
 
     /// Renumbers whole-number labels. Also returns each cluster's original label.
@@ -80,6 +81,45 @@ impl Partition {
             self.sizes = kept.iter().map(|&old| self.sizes[old]).collect();
         }
         kept
+    }
+
+    /// These labels for rows that count `weights` times, which are finite and not negative. Rows of
+    /// weight 0 become noise. Also returns the former numbers of the clusters that are left.
+    ///
+    /// Weights are rounded to a power of two near 1e-15 of their total, so that all their sums and
+    /// differences are exact: a feature that a whole cluster has then has a support of exactly 1.
+    pub fn weighted(&self, weights: &[f64]) -> Result<(Self, Vec<usize>)> {
+        let total = weights.iter().sum::<f64>().max(1e-280);
+        let step = f64::from_bits(total.to_bits() >> 52 << 52) / (1u64 << 50) as f64;
+        let rounded = |&weight: &f64| (weight / step).round().max(f64::from(weight > 0.0)) * step;
+        let code = |(&code, &weight): (&u32, &f64)| if weight > 0.0 { code } else { NOISE };
+        let codes = collected(self.codes.iter().zip(weights).map(code))?;
+        let mut weighted = Self::from_codes(codes, self.clusters());
+        weighted.weights = Some(collected(weights.iter().map(rounded))?);
+        let kept = weighted.retain(|_, size| size > 0);
+        Ok((weighted, kept))
+    }
+
+    /// Those of rows in a cluster are above 0.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    #[inline(always)]
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// Each cluster's sum of weights, which without any is its size.
+    pub fn masses(&self) -> Result<Vec<f64>> {
+        let Some(weights) = &self.weights else {
+            return collected(self.sizes.iter().map(|&size| size as f64));
+        };
+        let mut masses = zeroed::<f64>(self.clusters())?;
+        for (&code, weight) in self.codes.iter().zip(weights).filter(|&(&code, _)| code != NOISE) {
+            masses[code as usize] += weight;
+        }
+        Ok(masses)
     }
 
     /// Each row's cluster, or [`NOISE`].

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use fearless_simd::dispatch;
+
 use super::rowwise::{squared_gap, squared_miss};
-use crate::Result;
 use crate::input::stream::{Row, Stream};
 use crate::memory::zeroed;
+use crate::{Result, Runtime};
 
 /// A sparse row's distance comes from a dot product, and is measured again from differences if it
 /// is below this share of the squared lengths. That leaves it eleven digits or more.
@@ -24,7 +26,7 @@ impl Centres<'_> {
     }
 
     #[inline(always)]
-    fn parts(&self, cluster: usize) -> [&[f64]; 2] {
+    pub fn parts(&self, cluster: usize) -> [&[f64]; 2] {
         let cells = cluster * self.dims..(cluster + 1) * self.dims;
         [&self.anchors[cells.clone()], &self.offsets[cells]]
     }
@@ -35,10 +37,26 @@ impl Centres<'_> {
     }
 
     #[inline(always)]
-    fn squared_from(&self, row: &[f64], cluster: usize) -> f64 {
+    pub fn squared_from(&self, row: &[f64], cluster: usize) -> f64 {
         let [anchor, offset] = self.parts(cluster);
         squared_miss(row, anchor, offset)
     }
+}
+
+/// The least and the greatest distance between two centres, and the sum over the centres of 1 over
+/// the sum of their distances to the others.
+pub fn centre_gaps(centres: Centres, rt: &Runtime) -> Result<[f64; 3]> {
+    let count = centres.count();
+    let each = rt.for_work(count * count * (centres.dims / 8 + 4)).map(0..count, |cluster| {
+        let (mut least, mut most, mut sum) = (f64::INFINITY, 0.0f64, 0.0);
+        dispatch!(rt.level(), _ => for other in (0..count).filter(|&other| other != cluster) {
+            let gap = centres.squared_between(cluster, other).sqrt();
+            (least, most, sum) = (least.min(gap), most.max(gap), sum + gap);
+        });
+        Ok([least, most, 1.0 / sum])
+    })?;
+    let merge = |a: [f64; 3], b: &[f64; 3]| [a[0].min(b[0]), a[1].max(b[1]), a[2] + b[2]];
+    Ok(each.iter().fold([f64::INFINITY, 0.0, 0.0], merge))
 }
 
 /// Measures the rows of one stream against the centres.

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 
 use super::distinct::Distinct;
+use super::pairs::Dissimilarities;
 use super::search::{Tree, group_gaps};
-use crate::input::Points;
 use crate::input::partition::Members;
-use crate::memory::reserved;
+use crate::input::{Geometry, Partition, Points};
+use crate::memory::{collected, reserved};
 use crate::{Result, Runtime};
 
 /// `task(rows, runtime)` for each cluster, in order. Large clusters start first, on more threads.
@@ -49,4 +50,16 @@ pub fn squared_gaps(
     let tree = Tree::new(Points::new(cells, dims), rt)?;
     let floors = floors.map(|floors| tree.arrange(floors));
     group_gaps(&tree, &tree.arrange(&groups), count, floors.as_deref(), rt)
+}
+
+/// [`squared_gaps`] under any metric, for some `rows` of each cluster.
+pub fn squared_gaps_among(
+    geometry: &Geometry,
+    rows: &[u32],
+    labels: &Partition,
+    floors: Option<&[f64]>,
+    rt: &Runtime,
+) -> Result<Vec<f64>> {
+    let groups = collected(rows.iter().map(|&row| labels.codes()[row as usize]))?;
+    Dissimilarities::new(geometry, rows, rt)?.group_gaps(&groups, labels.clusters(), floors, rt)
 }

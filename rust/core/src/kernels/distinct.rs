@@ -164,7 +164,8 @@ impl Sorter<'_> {
 }
 
 /// Bits that sort as the numbers do.
-fn ordered_bits(value: f64) -> u64 {
+#[inline(always)]
+pub fn ordered_bits(value: f64) -> u64 {
     value.to_bits() ^ ((value.to_bits().cast_signed() >> 63).cast_unsigned() | 1 << 63)
 }
 

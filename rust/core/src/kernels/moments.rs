@@ -48,8 +48,14 @@ pub fn moments(x: &Stream, labels: &Partition, rt: &Runtime) -> Result<Moments> 
         for rows in x.blocks(stripe) {
             rt.check()?;
             let block = x.read(rows.clone(), &mut buffers)?;
-            dispatch!(rt.level(), _ => for row in rows {
-                sums.add(block.row(row), labels.codes()[row], &anchors);
+            // Apart, so that the usual loop has no multiplications by 1.
+            dispatch!(rt.level(), _ => match labels.weights() {
+                None => for row in rows {
+                    sums.add(block.row(row), labels.codes()[row], 1.0, &anchors);
+                },
+                Some(weights) => for row in rows {
+                    sums.add(block.row(row), labels.codes()[row], weights[row], &anchors);
+                },
             });
         }
         Ok(sums)
@@ -61,16 +67,16 @@ pub fn moments(x: &Stream, labels: &Partition, rt: &Runtime) -> Result<Moments> 
     }
 
     let Sums { mut offsets, squares: mut scatter, stored, blanks, .. } = sums;
-    for (cluster, &size) in labels.sizes().iter().enumerate() {
+    for (cluster, &size) in labels.masses()?.iter().enumerate() {
         let cells = cluster * dims..(cluster + 1) * dims;
         for cell in cells.clone().filter(|_| x.is_sparse()) {
-            let zeros = (size - stored[cell] as usize) as f64;
+            let zeros = size - stored[cell];
             offsets[cell] -= zeros * anchors[cell];
             scatter[cluster] += zeros * anchors[cell] * anchors[cell];
         }
         let offset = &mut offsets[cells];
-        offset.iter_mut().for_each(|sum| *sum /= size as f64);
-        let shift = size as f64 * offset.iter().map(|cell| cell * cell).sum::<f64>();
+        offset.iter_mut().for_each(|sum| *sum /= size);
+        let shift = size * offset.iter().map(|cell| cell * cell).sum::<f64>();
         scatter[cluster] = (scatter[cluster] - shift).abs();
         if matches!(x.units, Units::Scaled(_)) && offset.iter().any(|&cell| cell != 0.0) {
             resolved(scatter[cluster])?;
@@ -102,8 +108,8 @@ struct Sums {
     dims: usize,
     offsets: Vec<f64>,
     squares: Vec<f64>,
-    /// For sparse rows, how many cells each sum has met.
-    stored: Vec<u32>,
+    /// For sparse rows, the weight of the cells that each sum has met.
+    stored: Vec<f64>,
     counts_blanks: bool,
     blanks: Vec<f64>,
     /// Noise is in no sum, but must be finite all the same.
@@ -125,7 +131,7 @@ impl Sums {
     }
 
     #[inline(always)]
-    fn add(&mut self, row: Row, code: u32, anchors: &[f64]) {
+    fn add(&mut self, row: Row, code: u32, weight: f64, anchors: &[f64]) {
         if code == NOISE {
             self.largest_noise =
                 largest_magnitude(&[self.largest_noise, largest_magnitude(row.values)]);
@@ -138,21 +144,21 @@ impl Sums {
             let mut squares = 0.0;
             for (&column, value) in columns.iter().zip(row.values) {
                 let step = value - anchor[column as usize];
-                sums[column as usize] += step;
-                self.stored[first + column as usize] += 1;
+                sums[column as usize] += weight * step;
+                self.stored[first + column as usize] += weight;
                 squares += step * step;
             }
-            self.squares[cluster] += squares;
+            self.squares[cluster] += weight * squares;
         } else {
-            self.squares[cluster] += add_steps(sums, row.values, anchor);
+            self.squares[cluster] += weight * add_steps(sums, row.values, anchor, weight);
         }
         if self.counts_blanks && row.is_blank() {
-            self.blanks[cluster] += 1.0;
+            self.blanks[cluster] += weight;
         }
     }
 
     fn absorb(&mut self, other: &Self) {
-        fn add<T: Copy + std::ops::AddAssign>(sums: &mut [T], more: &[T]) {
+        fn add(sums: &mut [f64], more: &[f64]) {
             sums.iter_mut().zip(more).for_each(|(sum, &more)| *sum += more);
         }
         add(&mut self.offsets, &other.offsets);
@@ -163,17 +169,17 @@ impl Sums {
     }
 }
 
-/// Adds `row - anchor` to `sums`, and returns its square.
+/// Adds `row - anchor` to `sums`, `weight` times, and returns its square.
 #[inline(always)]
-fn add_steps(sums: &mut [f64], row: &[f64], anchor: &[f64]) -> f64 {
+fn add_steps(sums: &mut [f64], row: &[f64], anchor: &[f64], weight: f64) -> f64 {
     let (sum_runs, sum_rest) = sums.as_chunks_mut::<8>();
     let ((runs, rest), (anchor_runs, anchor_rest)) =
         (row.as_chunks::<8>(), anchor.as_chunks::<8>());
     for ((sums, run), anchor) in sum_runs.iter_mut().zip(runs).zip(anchor_runs) {
-        *sums = std::array::from_fn(|lane| sums[lane] + (run[lane] - anchor[lane]));
+        *sums = std::array::from_fn(|lane| sums[lane] + weight * (run[lane] - anchor[lane]));
     }
     for ((sum, cell), anchor) in sum_rest.iter_mut().zip(rest).zip(anchor_rest) {
-        *sum += cell - anchor;
+        *sum += weight * (cell - anchor);
     }
     squared_length(row, anchor)
 }

@@ -32,6 +32,12 @@ pub fn squared_length(to: &[f64], from: &[f64]) -> f64 {
     sum_terms([to, from, to, to], |[to, from, ..]| (to - from) * (to - from))
 }
 
+/// The sum of `|to - from|` over the columns.
+#[inline(always)]
+pub fn manhattan_length(to: &[f64], from: &[f64]) -> f64 {
+    sum_terms([to, from, to, to], |[to, from, ..]| (to - from).abs())
+}
+
 /// `|to - from - offset|²`
 #[inline(always)]
 pub fn squared_miss(to: &[f64], from: &[f64], offset: &[f64]) -> f64 {

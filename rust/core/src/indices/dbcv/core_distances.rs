@@ -8,8 +8,9 @@ use fearless_simd::{dispatch, f64x8};
 
 use crate::input::Points;
 use crate::kernels::distance::{ExactSquares, pack, tile};
+use crate::kernels::pairs::Dissimilarities;
 use crate::kernels::search::resolved;
-use crate::memory::zeroed;
+use crate::memory::{collected, zeroed};
 use crate::{Result, Runtime};
 
 const WIDTH: usize = 2;
@@ -33,6 +34,33 @@ pub(super) fn core_distances(points: &Points, squared: bool, rt: &Runtime) -> Re
         Ok(())
     })?;
     Ok(distances)
+}
+
+/// The same for plain distances under any metric.
+pub(super) fn core_distances_among(
+    distances: &Dissimilarities,
+    dims: usize,
+    rt: &Runtime,
+) -> Result<Vec<f64>> {
+    let (len, everyone) = (distances.len(), collected(0..distances.len() as u32)?);
+    let mut floors = zeroed(len)?;
+    let tasks = floors.iter_mut().zip(0..);
+    rt.for_work(10 * distances.nanoseconds()).fold(
+        tasks,
+        Vec::new,
+        |lengths, (floor, point)| {
+            lengths.resize(len, 0.0);
+            distances.write_from(point, &everyone, lengths)?;
+            lengths.retain(|&length| length > 0.0);
+            if let Some(least) = lengths.iter().copied().reduce(f64::min) {
+                let sum: f64 =
+                    lengths.iter().map(|length| (least / length).powi(dims as i32)).sum();
+                *floor = least * least * (sum / (len - 1) as f64).powf(-2.0 / dims as f64);
+            }
+            Ok(())
+        },
+    )?;
+    Ok(floors)
 }
 
 type Lanes = [[f64; 8]; WIDTH];

@@ -27,7 +27,7 @@ pub fn from_distances(
     rt: &Runtime,
 ) -> Result<Vec<f64>> {
     let (codes, clusters) = (labels.codes(), labels.clusters());
-    let sizes: Vec<f64> = labels.sizes().iter().map(|&size| size as f64).collect();
+    let sizes = labels.masses()?;
     let mut coefficients = filled(distances.rows(), f64::NAN)?;
     let tasks = coefficients.chunks_mut(BLOCK_ROWS).zip((0..).step_by(BLOCK_ROWS));
     rt.for_work(distances.rows() * codes.len() / 2).fold(
@@ -37,8 +37,13 @@ pub fn from_distances(
             let cells = distances.read_rows(first..first + out.len(), buffer);
             let rows = cells.chunks_exact(codes.len()).zip(first_row + first..);
             for (out, (cells, row)) in out.iter_mut().zip(rows) {
-                if !add_by_cluster(cells, codes, turns) {
-                    add_by_cluster(&checked_distances(cells, row)?, codes, turns);
+                if labels.weights().is_some() || !add_by_cluster(cells, codes, turns) {
+                    let mut cells = checked_distances(cells, row)?;
+                    cells
+                        .iter_mut()
+                        .zip(labels.weights().unwrap_or_default())
+                        .for_each(|(cell, weight)| *cell *= weight);
+                    add_by_cluster(&cells, codes, turns);
                 }
                 for (sum, turns) in sums.iter_mut().zip(&*turns) {
                     *sum = turns.iter().sum();
@@ -101,8 +106,9 @@ pub fn sums_between(
     let distances = Distances { points: PointSet::Dense(Points::new(cells, dims)), metric };
 
     let code = |position: usize| labels.codes()[members.rows[position] as usize] as usize;
+    let weight = |position: usize| labels.weight(members.rows[position] as usize);
     let groups: Vec<_> = blocks(first, distances.block())
-        .map(|block| runs(block, |at| code(at) == code(at - 1)))
+        .map(|block| runs(block, |at| code(at) == code(at - 1) && weight(at) == weight(at - 1)))
         .collect();
     let mut table = zeroed(labels.clusters().saturating_mul(len))?;
     let shared = Mutex::new(&mut table);
@@ -114,7 +120,8 @@ pub fn sums_between(
             let mut table = shared.lock().unwrap_or_else(PoisonError::into_inner);
             for (place, group) in groups.iter().enumerate() {
                 let out = &mut table[code(group.start) * len..][rows.clone()];
-                out.iter_mut().zip(sums.to_rows(place)).for_each(|(out, sum)| *out += sum);
+                let weight = weight(group.start);
+                out.iter_mut().zip(sums.to_rows(place)).for_each(|(out, sum)| *out += weight * sum);
             }
         }
         Ok(())

@@ -92,7 +92,7 @@ pub fn sets(
                 }
             }
             for ((sum, size), features) in sums.iter_mut().zip(sizes).zip(&features) {
-                *sum = size * held.len() as f64 + features - 2.0 * *sum;
+                *sum = (size * held.len() as f64 + features - 2.0 * *sum).max(0.0);
             }
         },
     )

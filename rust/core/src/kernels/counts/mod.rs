@@ -3,8 +3,11 @@
 mod binary;
 mod coded;
 mod sparse;
+mod weighted;
 
 use std::sync::{Mutex, PoisonError};
+
+pub use weighted::count_weighted;
 
 use crate::input::Partition;
 use crate::input::features::{Features, Storage};
@@ -15,10 +18,10 @@ use crate::{Result, Runtime};
 const LOCAL_COUNTERS: usize = 1 << 19;
 
 /// Clusters by features, and clusters by columns.
-pub struct Counts {
-    pub present: Vec<u32>,
+pub struct Counts<T = u32> {
+    pub present: Vec<T>,
     /// `None` if no cell is missing.
-    pub missing: Option<Vec<u32>>,
+    pub missing: Option<Vec<T>>,
 }
 
 pub fn count(features: &Features, partition: &Partition, rt: &Runtime) -> Result<Counts> {

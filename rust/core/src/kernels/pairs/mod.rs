@@ -3,26 +3,34 @@
 //! A tile is measured in *strips* of sixteen points against a block of rows, by [`dense`],
 //! [`products`] or [`sparse`]. The other files reduce each strip while it is still in cache.
 
+mod cluster_pairs;
 mod dense;
 mod diameter;
+mod dissimilarities;
+mod exhaustive;
 mod extremes;
+mod gower;
 mod matrix;
 mod measures;
 mod nearest;
 mod products;
+mod ranks;
 mod sparse;
 mod sums;
 
 use std::ops::Range;
 
+pub use cluster_pairs::{ClusterPairs, cluster_pairs};
 pub use diameter::widest_diameter;
+pub use dissimilarities::{Dissimilarities, Table};
 pub use extremes::gap_and_diameter;
 pub use matrix::distance_matrix;
 pub use nearest::nearest_distances;
+pub use ranks::RankedPairs;
 pub use sums::{TileSums, within_sums};
 
 use crate::input::{Points, SparsePoints};
-use crate::{Result, Runtime};
+use crate::{Error, Result, Runtime};
 
 /// Points in a strip: two `f64x8`.
 const LANES: usize = 16;
@@ -39,6 +47,17 @@ pub enum Metric {
 }
 
 impl Metric {
+    pub fn named(name: &str) -> Result<Self> {
+        Ok(match name {
+            "euclidean" => Self::Euclidean,
+            "manhattan" => Self::Manhattan,
+            "chebyshev" => Self::Chebyshev,
+            "bit euclidean" => Self::BitEuclidean,
+            "jaccard" => Self::Jaccard,
+            _ => return Err(Error::Invalid(format!("no kernel measures {name:?}"))),
+        })
+    }
+
     /// Whether dense points must be [`bit_rows`](crate::input::bit_rows).
     pub fn reads_bits(self) -> bool {
         matches!(self, Self::BitEuclidean | Self::Jaccard)

@@ -25,6 +25,8 @@ pub struct Bitsets {
     starts: Vec<usize>,
     /// Each item's plane times 64, plus its place in the plane.
     slots: Vec<usize>,
+    /// If rows have weights, each one's at its word of a plane before the transposition.
+    pub(super) weights: Vec<f64>,
 }
 
 /// The first and the last of the features, all of one column, of which a row must have one.
@@ -70,7 +72,8 @@ impl Bitsets {
                 panels.len() * 64 + others.len() - 1
             })
         });
-        let bitsets = Self { slots: slots.collect(), words: Vec::new(), starts };
+        let mut bitsets =
+            Self { slots: slots.collect(), words: Vec::new(), starts, weights: Vec::new() };
         let plane_words = bitsets.length() * 64;
         let planes = panels.len() + others.len().div_ceil(64);
         if planes == 0 || plane_words == 0 {
@@ -83,6 +86,14 @@ impl Bitsets {
             positions: bitsets.positions(partition)?,
             plane_words,
         };
+        if let Some(weights) = partition.weights() {
+            bitsets.weights = zeroed(plane_words)?;
+            for (&position, &weight) in
+                rows.positions.iter().zip(weights).filter(|(at, _)| **at < plane_words)
+            {
+                bitsets.weights[position] = weight;
+            }
+        }
         let (panel_planes, other_planes) = words.split_at_mut(panels.len() * plane_words);
         rows.fill_from_panels(&panels, panel_planes, rt)?;
         match &features.storage {
@@ -103,6 +114,10 @@ impl Bitsets {
 
     pub fn clusters(&self) -> usize {
         self.starts.len() - 1
+    }
+
+    pub fn is_weighted(&self) -> bool {
+        !self.weights.is_empty()
     }
 
     pub fn items(&self) -> usize {

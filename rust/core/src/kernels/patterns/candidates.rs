@@ -10,13 +10,13 @@ use crate::memory::{grow, zeroed};
 use crate::{Result, Runtime};
 
 /// For each column of `counts`, the mask of the clusters in which it is frequent.
-pub fn frequent_in(counts: Matrix, sizes: &[i64], min_support: f64) -> Result<Vec<u64>> {
+pub fn frequent_in(counts: Matrix, sizes: &[f64], min_support: f64) -> Result<Vec<u64>> {
     let mut masks = zeroed(counts.columns())?;
     let mut buffer = Vec::new();
     for (cluster, &size) in sizes.iter().enumerate() {
         let counts = counts.read_rows(cluster..cluster + 1, &mut buffer);
         for (mask, &count) in masks.iter_mut().zip(counts) {
-            let is_frequent = count > 0.0 && count / size as f64 >= min_support;
+            let is_frequent = count > 0.0 && count / size >= min_support;
             *mask |= if is_frequent { cluster_bit(cluster) } else { 0 };
         }
     }

@@ -1,7 +1,8 @@
 //! Counting the rows that have each itemset: ANDs and population counts.
 
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
+use bytemuck::Zeroable;
 use fearless_simd::{Simd, SimdBase, SimdInt, dispatch, u64x8};
 
 use super::{Bitsets, Itemsets, cluster_bit};
@@ -10,10 +11,42 @@ use crate::{Result, Runtime};
 
 const ITEMSETS_PER_TASK: usize = 2048;
 
+/// A number of rows, or their weight.
+pub trait Count: Zeroable + AddAssign + Send {
+    fn common<S: Simd>(simd: S, left: &[u64], right: &[u64], weights: &[f64]) -> Self;
+}
+
+impl Count for u32 {
+    #[inline(always)]
+    fn common<S: Simd>(simd: S, left: &[u64], right: &[u64], _: &[f64]) -> Self {
+        count_common(simd, left, right)
+    }
+}
+
+impl Count for f64 {
+    #[inline(always)]
+    fn common<S: Simd>(_: S, left: &[u64], right: &[u64], weights: &[f64]) -> Self {
+        let mut sum = 0.0;
+        for (word, mut bits) in left.iter().zip(right).map(|(left, right)| left & right).enumerate()
+        {
+            while bits != 0 {
+                sum += weights[bits.trailing_zeros() as usize * left.len() + word];
+                bits &= bits - 1;
+            }
+        }
+        sum
+    }
+}
+
 impl Bitsets {
     /// Clusters by itemsets. Cluster `c` goes by the number `numbers[c]` in the masks, and gets 0
     /// for an itemset whose mask rules it out.
-    pub fn count(&self, itemsets: Itemsets, numbers: &[usize], rt: &Runtime) -> Result<Vec<u32>> {
+    pub fn count<T: Count>(
+        &self,
+        itemsets: Itemsets,
+        numbers: &[usize],
+        rt: &Runtime,
+    ) -> Result<Vec<T>> {
         let total = itemsets.masks.len();
         let mut counts = zeroed(self.clusters().saturating_mul(total))?;
         let tasks = counts.chunks_mut(total.max(1)).enumerate().flat_map(|(cluster, counts)| {
@@ -33,14 +66,14 @@ impl Bitsets {
     }
 
     #[inline(always)]
-    fn add<S: Simd>(
+    fn add<S: Simd, T: Count>(
         &self,
         simd: S,
         segment: &Range<usize>,
         itemsets: Itemsets,
         bit: u64,
         first: usize,
-        counts: &mut [u32],
+        counts: &mut [T],
     ) {
         // Neighbours differ mostly in their last item, so the AND of the others is kept.
         let mut stem: &[u32] = &[];
@@ -60,7 +93,9 @@ impl Bitsets {
                         .for_each(|(all, one)| *all &= one);
                 }
             }
-            *count += count_common(simd, &in_stem, self.get(last, segment));
+            let weights =
+                self.weights.get(segment.start * 64..segment.end * 64).unwrap_or_default();
+            *count += T::common(simd, &in_stem, self.get(last, segment), weights);
         }
     }
 }

@@ -53,7 +53,7 @@ def c_index():
 
 
 def disco():
-    from clustpy.metrics import disco_score
+    from clustpy.metrics.internal import disco_score
 
     X, y = blobs(10_000, 2)
     y[::20] = -1

@@ -216,3 +216,5 @@ def test_the_vote_finds_clear_clusters():
     result = vote(ks, score_labelings(X, labelings, CATALOGUE))
     assert result.k == result.picks["trace_w"] == result.picks["hartigan"] == 4
     assert result.votes[4] > 20
+    narrowed = vote(ks, score_labelings(X, labelings, CATALOGUE), among=range(5, 8))
+    assert set(narrowed.votes) <= {5, 6, 7}

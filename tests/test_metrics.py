@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import assume, given
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
-from fastcvi import INDICES, dbcv_score, score, score_labelings, silhouette_samples
+from fastcvi import INDICES, dbcv_score, density_cores, score, score_labelings, silhouette_samples
 from tests.forcing import on_every_path
 from tests.point_sets import labelled_points, three_gaussians
 from tests.reference import pairwise
@@ -128,3 +128,20 @@ def test_dbcv_under_other_metrics():
 def test_bad_input_is_named(name, X, metric, message):
     with pytest.raises(ValueError, match=message):
         score(X, Y["y3"], name, metric=metric)
+
+
+@given(labelled_points(("gaussian", "blobs", "copies")))
+def test_density_cores_of_euclidean_distances_are_those_of_the_points(case):
+    X, labels = case
+    D = pairwise.distances(X, "euclidean")
+    found, expected = density_cores(D, metric="precomputed"), density_cores(X)
+    assert found.n_neighbors == expected.n_neighbors
+    assert_array_equal(found.representative, expected.representative)
+    assert score(D, labels, "dcvi", metric="precomputed") == pytest.approx(score(X, labels, "dcvi"))
+
+
+@given(labelled_points(("lattice", "decimals")))
+def test_ties_fall_alike_under_every_metric_of_one_column(case):
+    X = case[0][:, :1]
+    found = density_cores(X, metric="manhattan")
+    assert_array_equal(found.representative, density_cores(X).representative)

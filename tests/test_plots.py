@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 
 import fastcvi
-from fastcvi.plot import plot_cores, plot_silhouette
+from fastcvi.plot import plot_cores, plot_elbow, plot_silhouette
 
 X, Y = make_blobs(150, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
 NOT_A_FORMULA = r"_from $5 \nope to $10"
@@ -94,3 +94,13 @@ def test_cores_of_an_arrow_table_under_pandas_output(columns):
     with config_context(transform_output="pandas"):
         ax = plot_cores(table, fastcvi.MSTDCVI().fit(table))
     assert ax.get_xlabel() == ("a" if columns == 2 else "principal component 1")
+
+
+def test_elbow_rings_the_bend_of_the_inertia():
+    fits = {k: KMeans(k, n_init=3, random_state=0).fit(X) for k in range(2, 7)}
+    labelings = {k: fit.labels_ for k, fit in fits.items()}
+    ax = plot_elbow(fastcvi.compare(X, labelings, indices="trace_w", scale=False))
+    assert_allclose(ax.lines[0].get_ydata(), [fit.inertia_ for fit in fits.values()])
+    assert ax.collections[0].get_offsets()[0, 0] == 3
+    with pytest.raises(ValueError, match="trace_w"):
+        plot_elbow(fastcvi.compare(X, labelings, indices="dunn"))

@@ -256,10 +256,9 @@ def encode_labels(
 # dcvi.rs
 _Cores = tuple[int, NDArray[np.bool_], NDArray[np.int64]]
 
-def density_cores(x: NDArray[Any], cosine: bool, n_jobs: int | None) -> _Cores: ...
+def density_cores(x: _Measured, n_jobs: int | None) -> _Cores: ...
 def dcvi(
-    x: NDArray[Any],
-    cosine: bool,
+    x: _Measured,
     is_core: NDArray[np.bool_],
     representatives: NDArray[np.int64],
     labels: Partition,

@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from . import _core
 from ._indices.dcvi import wrap_cores
 from ._table import check_count, is_cosine, read_points
+from ._table.metrics import Measured
 
 
 class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -58,7 +59,7 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.labels_ = labels
         self.n_clusters_ = int(labels.max()) + 1
         self.dcvi_scores_ = dict(scores)
-        self.cores_ = wrap_cores(cores, points, self.metric)
+        self.cores_ = wrap_cores(cores, Measured(points, self.metric))
         self.tree_ = edges.reshape(-1, 2)
         self._points = points.copy()
         return self

@@ -47,7 +47,7 @@ def dbcv_score(
     x, partition = read_clustered(
         X, labels, metric.removeprefix("sq"), categorical, noise_label, n_jobs
     )
-    dims = 2 if metric in ("haversine", "precomputed") else x.cells.shape[1]
+    dims = 2 if metric == "precomputed" else x.shape[1]
     if n_columns is not None:
         if metric != "precomputed":
             raise ValueError(f'n_columns needs metric="precomputed"; got metric={metric!r}')

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._table import is_cosine, read_points
-from .._table.labelings import read_clustered_points
+from .._table.labelings import read_clustered
+from .._table.metrics import Measured, read_measured
+from .._table.schema.overrides import Categorical
 
 _SAMPLED_ROWS = 16
 
@@ -48,11 +49,11 @@ class DensityCores:
 
 
 def wrap_cores(
-    found: tuple[int, NDArray[np.bool_], NDArray[np.int64]], points: NDArray[Any], metric: str
+    found: tuple[int, NDArray[np.bool_], NDArray[np.int64]], x: Measured
 ) -> DensityCores:
     n_neighbors, is_core, representative = found
     is_core.flags.writeable = representative.flags.writeable = False
-    return DensityCores(n_neighbors, is_core, representative, points.shape, metric, _sample(points))
+    return DensityCores(n_neighbors, is_core, representative, x.shape, x.metric, _sample(x.cells))
 
 
 def _sample(points: NDArray[Any]) -> NDArray[np.float64]:
@@ -60,13 +61,22 @@ def _sample(points: NDArray[Any]) -> NDArray[np.float64]:
     return points[:: len(points) // _SAMPLED_ROWS + 1].astype(np.float64)
 
 
-def density_cores(X: Any, *, metric: str = "euclidean", n_jobs: int | None = None) -> DensityCores:
+def density_cores(
+    X: Any,
+    *,
+    metric: str = "euclidean",
+    categorical: Categorical = False,
+    n_jobs: int | None = None,
+) -> DensityCores:
     """Find the density cores of X, which do not depend on any labels.
 
     Parameters
     ----------
     X : array-like of shape (n_rows, n_columns)
-    metric : {"euclidean", "cosine"}
+    metric : str, default "euclidean"
+        Or "cosine", "manhattan", "chebyshev", "haversine", "gower" or "precomputed".
+    categorical : bool or list of column names
+        With metric="gower", the numeric columns that hold codes.
     n_jobs : int, optional
         The number of threads; by default, all that the process may use.
 
@@ -75,8 +85,8 @@ def density_cores(X: Any, *, metric: str = "euclidean", n_jobs: int | None = Non
     DensityCores
         Pass it to `dcvi_score` as `cores` to score several labelings of the same X.
     """
-    points = read_points(X)
-    return wrap_cores(_core.density_cores(points, is_cosine(metric), n_jobs), points, metric)
+    x = read_measured(X, metric, categorical, None, n_jobs)
+    return wrap_cores(_core.density_cores(x, n_jobs), x)
 
 
 def dcvi_score(
@@ -84,6 +94,7 @@ def dcvi_score(
     labels: Any,
     *,
     metric: str = "euclidean",
+    categorical: Categorical = False,
     cores: DensityCores | None = None,
     noise_label: object = -1,
     n_jobs: int | None = None,
@@ -97,7 +108,10 @@ def dcvi_score(
     ----------
     X : array-like of shape (n_rows, n_columns)
     labels : array-like of shape (n_rows,)
-    metric : {"euclidean", "cosine"}
+    metric : str, default "euclidean"
+        Or "cosine", "manhattan", "chebyshev", "haversine", "gower" or "precomputed".
+    categorical : bool or list of column names
+        With metric="gower", the numeric columns that hold codes.
     cores : DensityCores, optional
         The result of `density_cores` for this X and metric, which saves most of the work.
     noise_label : default -1
@@ -111,24 +125,24 @@ def dcvi_score(
         Below 1, gaps between clusters on average exceed gaps within them. Infinite if fewer than
         two clusters hold a core, if none holds two, or if copies of a core are in two clusters.
     """
-    cosine = is_cosine(metric)
-    points, partition = read_clustered_points(X, labels, noise_label)
+    x, partition = read_clustered(X, labels, metric, categorical, noise_label, n_jobs)
     if cores is None:
-        _, is_core, representative = _core.density_cores(points, cosine, n_jobs)
+        _, is_core, representative = _core.density_cores(x, n_jobs)
     else:
-        _check_origin(cores, points, metric)
+        _check_origin(cores, x)
         is_core, representative = cores.is_core, cores.representative
-    return _core.dcvi(points, cosine, is_core, representative, partition, n_jobs)
+    return _core.dcvi(x, is_core, representative, partition, n_jobs)
 
 
-def _check_origin(cores: DensityCores, points: NDArray[Any], metric: str) -> None:
+def _check_origin(cores: DensityCores, x: Measured) -> None:
+    points, metric = x
     if not isinstance(cores, DensityCores):
         origin = f"is a {type(cores).__name__}"
-    elif cores.shape != points.shape:
-        origin = f"was made from data of shape {cores.shape}, but X has shape {points.shape}"
+    elif cores.shape != x.shape:
+        origin = f"was made from data of shape {cores.shape}, but X has shape {x.shape}"
     elif cores.metric != metric:
         origin = f"was made with metric={cores.metric!r}, not {metric!r}"
-    elif not np.array_equal(cores._sample, _sample(points)):
+    elif not np.array_equal(cores._sample, _sample(points), equal_nan=True):
         origin = "was made from other values than those in X"
     else:
         return

@@ -21,6 +21,11 @@ class Measured(NamedTuple):
     cells: NDArray[Any]
     metric: str
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """That of the rows and columns that count in X."""
+        return (len(self.cells), 2) if self.metric == "haversine" else self.cells.shape
+
 
 def read_measured(
     X: Any,

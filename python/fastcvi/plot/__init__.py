@@ -7,7 +7,8 @@ if find_spec("matplotlib") is None:
 
 from ._cores import plot_cores
 from ._descriptors import plot_descriptors
+from ._elbow import plot_elbow
 from ._scores import plot_scores
 from ._silhouettes import plot_silhouette
 
-__all__ = ["plot_cores", "plot_descriptors", "plot_scores", "plot_silhouette"]
+__all__ = ["plot_cores", "plot_descriptors", "plot_elbow", "plot_scores", "plot_silhouette"]

@@ -78,6 +78,7 @@ _ENTRIES = [
         sharing.dcvi,
         higher_is_better=False,
         bounds=(0, inf),
+        metrics=METRICS,
         citation="Xie et al. (2020). A new internal index based on density core for clustering "
         "validation. Information Sciences 506.",
     ),

@@ -1,6 +1,6 @@
 """The description of one index."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from math import inf, isfinite, isnan, log
@@ -97,40 +97,52 @@ class Index:
         if has_weights and not self.takes_weights:
             raise ValueError(f"{self.title} takes no sample_weight; choose another index")
 
-    def pick(self, ks: Iterable[int], scores: Iterable[float]) -> int | None:
+    def pick(
+        self, ks: Iterable[int], scores: Iterable[float], among: Container[int] | None = None
+    ) -> int | None:
         """The k that this index chooses, or None if too few scores are numbers.
 
         NaN is passed over, and ties go to the smaller k. A rule that reads the curve judges each k
         against the one before it, so give it k = 1 too; an elbow also needs the k after it.
+        With `among`, only those k may be chosen.
         """
         known = sorted((k, score) for k, score in zip(ks, scores, strict=True) if not isnan(score))
-        if self.by_ratio:
-            return _steepest_fall(known)
         sign = -1 if self.higher_is_better else 1
-        if self.picks_by == "drop":
-            drops = [(after - before, k) for (_, before), (k, after) in pairwise(known)]
-            return min(drops)[1] if drops else None
         if self.picks_by == "log elbow":
             known = [(k, log(score) if score > 0 else -inf) for k, score in known]
-        if self.picks_by != "best":
-            return _elbow([(k, sign * score) for k, score in known])
-        return min(known, key=lambda pair: sign * pair[1])[0] if known else None
+        costs = _COSTS[self.picks_by]([(k, sign * score) for k, score in known])
+        allowed = [(cost, k) for k, cost in costs if among is None or k in among]
+        return min(allowed)[1] if allowed else None
 
 
-def _steepest_fall(known: list[tuple[int, float]]) -> int | None:
-    ratios: list[tuple[float, int]] = []
-    for (_, before), (k, score) in pairwise(known):
+Curve = list[tuple[int, float]]
+"""Ascending k, each with a value for which lower is better."""
+
+
+def _ratios(curve: Curve) -> Curve:
+    ratios: Curve = []
+    for (_, before), (k, score) in pairwise(curve):
         if ratios and before <= score:
             break
-        ratios.append((score / before if before else inf if score else 1.0, k))
-    return min(ratios)[1] if ratios else None
+        ratios.append((k, score / before if before else inf if score else 1.0))
+    return ratios
 
 
-def _elbow(curve: list[tuple[int, float]]) -> int | None:
-    """Of a curve that falls as it improves. One that reaches minus infinity bends there."""
-    if endless := [k for k, value in curve if value == -inf]:
-        return endless[0]
-    finite = [(k, value) for k, value in curve if isfinite(value)]
-    slopes = [(k, (after - before) / (k - j)) for (j, before), (k, after) in pairwise(finite)]
-    bends = [(into - out, k) for (k, into), (_, out) in pairwise(slopes)]
-    return min(bends)[1] if bends else None
+def _slopes(curve: Curve) -> Curve:
+    return [(k, (after - before) / (k - j)) for (j, before), (k, after) in pairwise(curve)]
+
+
+def _bends(curve: Curve) -> Curve:
+    """A curve that reaches minus infinity bends there."""
+    slopes = _slopes([(k, value) for k, value in curve if isfinite(value)])
+    endless = [(k, value) for k, value in curve if value == -inf]
+    return endless + [(k, into - out) for (k, into), (_, out) in pairwise(slopes)]
+
+
+_COSTS: dict[str, Callable[[Curve], Curve]] = {
+    "best": list,
+    "ratio": _ratios,
+    "drop": _slopes,
+    "elbow": _bends,
+    "log elbow": _bends,
+}

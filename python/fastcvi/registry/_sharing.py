@@ -80,7 +80,7 @@ def silhouette(task: Task, labelings: Sequence[Labels]) -> list[float]:
 
 
 def dcvi(task: Task, labelings: Sequence[Labels]) -> list[float]:
-    points, options = task.data.form(read_points), {"metric": task.metric, "n_jobs": task.n_jobs}
+    points, options = _measured(task, labelings), {"metric": task.metric, "n_jobs": task.n_jobs}
     return _each(dcvi_score, points, labelings, cores=density_cores(points, **options), **options)
 
 

@@ -1,7 +1,7 @@
 """Choosing k by a vote of many indices, as R's NbClust does."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from math import nan
 from typing import NamedTuple
 
@@ -30,7 +30,12 @@ class Vote(NamedTuple):
     """Each index's own choice."""
 
 
-def vote(ks: Iterable[int], scores: Mapping[str, Iterable[float | ValueError]]) -> Vote:
+def vote(
+    ks: Iterable[int],
+    scores: Mapping[str, Iterable[float | ValueError]],
+    *,
+    among: Container[int] | None = None,
+) -> Vote:
     """Let each index pick k by its own rule, and count the picks.
 
     Parameters
@@ -40,10 +45,14 @@ def vote(ks: Iterable[int], scores: Mapping[str, Iterable[float | ValueError]]) 
         beyond the last of interest.
     scores : dict
         A result of `score_labelings`. An error in place of a score is passed over.
+    among : range or set of int, optional
+        The k that may be picked; the others only serve as their neighbours. By default, all.
     """
     ks = list(ks)
     picks = {
-        name: get_index(name).pick(ks, [nan if isinstance(v, ValueError) else v for v in values])
+        name: get_index(name).pick(
+            ks, [nan if isinstance(v, ValueError) else v for v in values], among
+        )
         for name, values in scores.items()
     }
     counts = Counter(sorted(k for k in picks.values() if k is not None))

@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 
 use crate::arrays::Array;
 use crate::call::{Jobs, run};
+use crate::pairs::Measured;
 use crate::partition::PyPartition;
 
 type Numbers<'py> = Bound<'py, PyArray1<i64>>;
@@ -27,32 +28,22 @@ fn to_python(py: Python<'_>, cores: Cores) -> PyCores<'_> {
 
 /// Lambda, and for each row whether it is a core and the first row of its core.
 #[pyfunction]
-fn density_cores<'py>(
-    py: Python<'py>,
-    x: Array,
-    cosine: bool,
-    n_jobs: Jobs,
-) -> PyResult<PyCores<'py>> {
-    let x = x.matrix();
-    let cores = run(py, n_jobs, |rt| Cores::of(&Landscape::of(&Space::new(x, cosine, rt)?, rt)?))?;
+fn density_cores<'py>(py: Python<'py>, x: Measured, n_jobs: Jobs) -> PyResult<PyCores<'py>> {
+    let cores = x.run(py, n_jobs, |x, rt| Cores::of(&Landscape::among(x, |_| 0, rt)?))?;
     Ok(to_python(py, cores))
 }
 
 #[pyfunction]
 fn dcvi(
     py: Python,
-    x: Array,
-    cosine: bool,
+    x: Measured,
     is_core: PyReadonlyArray1<bool>,
     representatives: PyReadonlyArray1<i64>,
     labels: &PyPartition,
     n_jobs: Jobs,
 ) -> PyResult<f64> {
-    let (x, is_core, representatives) =
-        (x.matrix(), is_core.as_slice()?, representatives.as_slice()?);
-    run(py, n_jobs, |rt| {
-        score::dcvi(&Space::new(x, cosine, rt)?, representatives, is_core, &labels.0, rt)
-    })
+    let (is_core, representatives) = (is_core.as_slice()?, representatives.as_slice()?);
+    x.run(py, n_jobs, |x, rt| score::dcvi(x, representatives, is_core, &labels.0, rt))
 }
 
 type PyClustering<'py> = (PyCores<'py>, Numbers<'py>, Numbers<'py>, Vec<(usize, f64)>);

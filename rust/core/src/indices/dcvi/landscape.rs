@@ -24,6 +24,8 @@ pub struct Landscape {
     pub squared_radii: Vec<f64>,
     /// The core that each point reaches, or [`NOISE`].
     pub representatives: Vec<u32>,
+    /// Unless distances are Euclidean, the squared one to each of `natural.neighbours`, list by list.
+    pub edge_lengths: Option<Vec<f64>>,
 }
 
 impl Landscape {
@@ -76,7 +78,7 @@ impl Landscape {
                 |point: u32| (squared_radii[point as usize].to_bits(), tree.ids()[point as usize]);
             follow_steps(&mut representatives, priority)?;
         }
-        Ok(Self { distinct, tree, natural, squared_radii, representatives })
+        Ok(Self { distinct, tree, natural, squared_radii, representatives, edge_lengths: None })
     }
 
     pub fn is_noise(&self, point: u32) -> bool {
@@ -94,7 +96,7 @@ impl Landscape {
 }
 
 /// Noise is named less than twice, or has a radius more than two deviations above the mean.
-fn find_noise(times_named: &[u32], squared_radii: &[f64]) -> Vec<bool> {
+pub(super) fn find_noise(times_named: &[u32], squared_radii: &[f64]) -> Vec<bool> {
     let radii: Vec<f64> = squared_radii.iter().map(|squared| squared.sqrt()).collect();
     let count = radii.len() as f64;
     let mean = radii.iter().sum::<f64>() / count;
@@ -158,7 +160,7 @@ impl Drift<'_> {
 }
 
 /// Replaces each step by the core that it leads to: the member of a cycle with the least `priority`.
-fn follow_steps<P: Ord>(steps: &mut [u32], priority: impl Fn(u32) -> P) -> Result<()> {
+pub(super) fn follow_steps<P: Ord>(steps: &mut [u32], priority: impl Fn(u32) -> P) -> Result<()> {
     let mut is_seen = zeroed(steps.len())?;
     let mut path = Vec::new();
     for start in 0..steps.len() as u32 {

@@ -6,6 +6,7 @@
 mod auto;
 pub mod clustering;
 pub mod cores;
+mod from_distances;
 pub mod landscape;
 mod published;
 pub mod score;

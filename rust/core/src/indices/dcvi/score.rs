@@ -4,15 +4,16 @@
 //! shortest distance to a core of another cluster. Clusters without a core are left out. The index
 //! is infinite if fewer than two remain, if none has two cores, or if copies of a core are parted.
 
-use crate::input::{NOISE, Partition, Space};
-use crate::kernels::clusters::{map_clusters, squared_gaps};
+use crate::input::{Geometry, NOISE, Partition};
+use crate::kernels::clusters::{map_clusters, squared_gaps, squared_gaps_among};
+use crate::kernels::pairs::Dissimilarities;
 use crate::kernels::spanning::longest_edge;
 use crate::memory::filled;
 use crate::{Error, Result, Runtime};
 
 /// `representatives` and `is_core` are those of [`super::cores::Cores`], for the same rows.
 pub fn dcvi(
-    space: &Space,
+    geometry: &Geometry,
     representatives: &[i64],
     is_core: &[bool],
     labels: &Partition,
@@ -36,12 +37,22 @@ pub fn dcvi(
     if cores.clusters() < 2 {
         return Ok(f64::INFINITY);
     }
-    let clusters = map_clusters(&cores.members()?, 100 * space.dims(), rt, |rows, rt| {
-        let points = space.points(rows, rt)?;
-        Ok((longest_edge(points.copy()?, rt)?.sqrt(), points))
-    })?;
-    let (compactness, points): (Vec<f64>, _) = clusters.into_iter().unzip();
-    let separation: Vec<f64> = squared_gaps(points, None, rt)?.into_iter().map(f64::sqrt).collect();
+    let members = cores.members()?;
+    let (compactness, gaps): (Vec<f64>, _) = if let Geometry::Euclidean(space) = geometry {
+        let clusters = map_clusters(&members, 100 * space.dims(), rt, |rows, rt| {
+            let points = space.points(rows, rt)?;
+            Ok((longest_edge(points.copy()?, rt)?.sqrt(), points))
+        })?;
+        let (compactness, points) = clusters.into_iter().unzip();
+        (compactness, squared_gaps(points, None, rt)?)
+    } else {
+        let compactness = map_clusters(&members, members.rows.len(), rt, |rows, rt| {
+            let edges = Dissimilarities::new(geometry, rows, rt)?.spanning_tree(None, rt)?;
+            Ok(edges.iter().map(|edge| edge.squared).fold(0.0, f64::max).sqrt())
+        })?;
+        (compactness, squared_gaps_among(geometry, &members.rows, &cores, None, rt)?)
+    };
+    let separation: Vec<f64> = gaps.into_iter().map(f64::sqrt).collect();
     Ok(mean_ratio(&compactness, &separation))
 }
 

@@ -122,7 +122,7 @@ fn by_search(space: &Space, min_points: usize, rt: &Runtime) -> Result<Reachabil
 fn by_all_pairs(geometry: &Geometry, min_points: usize, rt: &Runtime) -> Result<Reachability> {
     let rows = collected(0..geometry.rows() as u32)?;
     let distances = Dissimilarities::new(geometry, &rows, rt)?;
-    let neighbours = distances.neighbours(min_points.min(rows.len() - 1), rt)?;
+    let neighbours = distances.neighbours(min_points.min(rows.len() - 1), &rows, rt)?;
     let (mut floors, mut lengths) = (reserved(rows.len())?, vec![0.0; neighbours.k()]);
     for &row in &rows {
         distances.write_from(row, neighbours.of(row as usize), &mut lengths)?;

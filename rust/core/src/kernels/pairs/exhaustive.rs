@@ -5,6 +5,7 @@
 
 use super::{Dissimilarities, Table};
 use crate::input::Points;
+use crate::input::points::largest_magnitude;
 use crate::kernels::distinct::Distinct;
 use crate::kernels::search::{Neighbours, rounded};
 use crate::kernels::spanning::Edge;
@@ -15,13 +16,13 @@ use crate::{Result, Runtime};
 impl Dissimilarities<'_> {
     /// The points in the order that breaks ties, which the order of the rows does not change.
     ///
-    /// That is lexicographic, as everywhere. Without coordinates it is by the sum of the distances,
+    /// That is lexicographic, as everywhere. Without complete coordinates it is by the sum of the distances,
     /// and points count as copies if the distance between them is 0.
     pub fn distinct(&self, rt: &Runtime) -> Result<Distinct> {
-        if let Some(points) = self.points() {
-            // Only Gower's cells may be NaN, and none of those is negative.
-            let cells = points.cells().iter().map(|&cell| if cell.is_nan() { -1.0 } else { cell });
-            return Distinct::of(&Points::new(collected(cells)?, points.dims()), rt);
+        if let Some(points) =
+            self.points().filter(|points| !largest_magnitude(points.cells()).is_nan())
+        {
+            return Distinct::of(points, rt);
         }
         let everyone = collected(0..self.len() as u32)?;
         let mut keys = zeroed(3 * self.len())?;
@@ -42,8 +43,8 @@ impl Dissimilarities<'_> {
         Distinct::of(&Points::new(keys, 3), rt)
     }
 
-    /// The `k` nearest others of each point, by rounded squared distance and then by place.
-    pub fn neighbours(&self, k: usize, rt: &Runtime) -> Result<Neighbours> {
+    /// The `k` nearest others of each point, by rounded squared distance and then by their `ids`.
+    pub fn neighbours(&self, k: usize, ids: &[u32], rt: &Runtime) -> Result<Neighbours> {
         let (len, block) = (self.len(), self.block());
         let mut lists = zeroed(len.saturating_mul(k))?;
         // With k = 0 there are no lists, and so no tasks.
@@ -56,9 +57,9 @@ impl Dissimilarities<'_> {
                 let rows = tile.chunks_exact(others.len()).zip(own.clone());
                 for ((distances, point), (list, limit)) in rows.zip(&mut shortlists) {
                     for (distance, other) in distances.iter().zip(others.clone()) {
-                        // Later points lose ties, so only a shorter distance can enter.
-                        if distance * distance < *limit && other != point {
-                            list.push((rounded(distance * distance).to_bits(), other as u32));
+                        let squared = rounded(distance * distance);
+                        if squared <= *limit && other != point {
+                            list.push((squared.to_bits(), ids[other], other as u32));
                         }
                     }
                     if list.len() >= 2 * k {
@@ -69,7 +70,7 @@ impl Dissimilarities<'_> {
             }
             for ((list, _), out) in shortlists.iter_mut().zip(lists.chunks_exact_mut(k)) {
                 list.sort_unstable();
-                out.iter_mut().zip(list).for_each(|(out, entry)| *out = entry.1);
+                out.iter_mut().zip(list).for_each(|(out, entry)| *out = entry.2);
             }
             Ok(())
         })?;

@@ -205,6 +205,10 @@ def test_labels_are_never_merged_or_retyped(read, names):
     assert read(saved, "g").labels["g"].tolist() == names
 
 
+def test_labels_that_look_alike_are_pointed_out(read):
+    assert "'North' and 'north'" in read("x,g\n1,north\n2,North\n", "g").notes[0]
+
+
 def test_long_integer_labels_stay_apart(read):
     names = [2**60, 2**60 + 1]
     assert (

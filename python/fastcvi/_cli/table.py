@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -202,6 +203,12 @@ def _labels(name: str, column: Saved, cells: Cells, missing: Sequence[str]) -> A
             f"row {cells.row_numbers[unlabelled[0]]} has no label in column {name!r} "
             f"({unlabelled.size:,} in all); give such rows a label, or -1 to leave them out"
         )
+    spellings: dict[str, Any] = {}
+    for label in labels.categories.tolist() if labels.categories.dtype.kind == "O" else ():
+        key = normalize("NFKC", label).casefold().strip(" .")
+        if (other := spellings.setdefault(key, label)) != label:
+            cells.notes.append(f"{other!r} and {label!r} in column {name!r} are two clusters.")
+            break
     return labels
 
 

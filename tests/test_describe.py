@@ -237,6 +237,8 @@ def test_importance_is_the_share_of_the_clusters_entropy_that_a_column_explains(
     importance = describe(frame, labels).importance
     assert list(importance.index) == ["all", "half", "noise"]
     assert importance.tolist() == pytest.approx([1, 0.5, 0], abs=0.01)
+    few = describe(frame[:32], labels[:32]).importance
+    assert few["noise"] < 0.1 < 0.9 < few["all"]
 
 
 def test_whole_weights_are_copies_of_rows():

@@ -127,7 +127,7 @@ def _looks_like_data(row: list[str], below: list[list[str]]) -> bool:
         if len(years) == len(numbers) and not any(_YEAR.fullmatch(c) for y in years for c in y):
             return False
         return not any(_is_word(cell) and _are_numbers(cells) for cell, cells in pairs)
-    others = [other for other in below if other != row]
+    others = [other for other in below[: _MOST_CELLS // len(row) + _LEAST_ROWS] if other != row]
     recurring = sum(
         any(len(other) > place and other[place] == cell for other in others)
         for place, cell in enumerate(row)

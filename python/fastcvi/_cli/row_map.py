@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..plot._canvas import FAINT, INK, LITERAL, cluster_colours, prepared, short
 
-MAX_ROWS = 2500
+MAX_ROWS = 2000
 MAX_PROJECTED_CLUSTERS = 12
 """No flat view keeps more clusters than this apart."""
 
@@ -40,13 +40,17 @@ def draw_map(
     colours = np.vstack([cluster_colours(len(names)), [to_rgba(FAINT)]])[codes]
     size = np.clip(12_000 / len(codes), 7, 36)
     ax.scatter(places[:, 0], places[:, 1], size, colours, alpha=0.75, linewidths=0, rasterized=True)
+    style: dict[str, Any] = {"color": INK, "ha": "center", "textcoords": "offset points", **LITERAL}
+    if is_crowded:
+        style |= {"size": 7, "xytext": (0, 4)}
+    else:
+        box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.75}
+        style |= {"size": 11, "xytext": (0, -3), "bbox": box}
     for code in np.unique(codes[codes >= 0]):
         own = places[codes == code]
         x, y = own[((own - np.median(own, axis=0)) ** 2).sum(axis=1).argmin()]
-        box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.75}
-        style = {"size": 7 if is_crowded else 11, "color": INK, "bbox": box, **LITERAL}
-        ax.text(x, y, short(names[code], 20), ha="center", va="center", **style)
-    ax.set_axis_off()
+        ax.annotate(short(names[code], 20), (x, y), **style)
+    ax.set(xticks=[], yticks=[], frame_on=False)
     return ax.figure, method
 
 
@@ -71,8 +75,10 @@ def _principal_axes(points: NDArray[Any], count: int) -> NDArray[np.float64]:
 
 def _embed(points: NDArray[Any], seed: int) -> NDArray[np.float64]:
     from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
 
     reduced = points @ _principal_axes(points, 50).T if points.shape[1] > 50 else points
     perplexity = min(15, len(points) / 4)
-    embedding = TSNE(perplexity=perplexity, max_iter=500, angle=0.8, random_state=seed)
-    return np.asarray(embedding.fit_transform(reduced), np.float64)
+    embedding = TSNE(perplexity=perplexity, max_iter=350, angle=0.8, random_state=seed)
+    with threadpool_limits(1):
+        return np.asarray(embedding.fit_transform(reduced), np.float64)

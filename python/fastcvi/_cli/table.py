@@ -142,7 +142,7 @@ def _read_numbers(
 ) -> tuple[dict[str, Numbers], str]:
     """The columns that hold numbers, and the file's decimal mark."""
     texts = {name: column for name, column in columns.items() if is_text_type(column)}
-    plain = {} if missing else {name: as_plain_numbers(text) for name, text in texts.items()}
+    plain = {} if missing else dict(zip(texts, as_plain_numbers([*texts.values()]), strict=True))
     pointed = (name for name in plain if plain[name] and _has_point(texts[name]))
     voters = [*(name for name in texts if not plain.get(name)), *islice(pointed, _VOTING_COLUMNS)]
     samples = {n: without(as_text(sample(texts[n])), (*MISSING_NUMBERS, *missing)) for n in voters}
@@ -288,9 +288,9 @@ def _ends_in_totals(columns: list[Numbers]) -> bool:
     """Whether the last row's numbers, or half of them, are each the sum of several above."""
     ending = [column.values for column in columns if np.isfinite(column.values[-1])]
     sums = sum(
-        np.count_nonzero(np.nan_to_num(values[:-1])) > 4
+        abs(values[-1]) > np.fmax.reduce(abs(values[:-1]), initial=0)
         and abs(values[-1] - np.nansum(values[:-1])) < 1e-4 * abs(values[-1])
-        and abs(values[-1]) > np.nanmax(abs(values[:-1]))
+        and np.count_nonzero(np.nan_to_num(values[:-1])) > 4
         for values in ending
     )
     return bool(sums and 2 * sums >= len(ending))

@@ -3,7 +3,7 @@
 What a column then is (a rating, an identifier, a date) is for the library's schema to say.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
@@ -26,6 +26,8 @@ MISSING_NUMBERS = (*MISSING, "-", "--", "\u2013", "\u2014", ".", "none")
 SAMPLE_ROWS = 2000
 MAX_SCALE_POINTS = 12
 """With so few distinct values, numbers beside words ("1", "2", "more") are no measurement."""
+
+_CELLS_AT_ONCE = 50_000
 
 _CODE = r"^(0\d[\d.]*|\d{16,}|\+\d{7,}|\d{2,}E\d+|\d\d?(,\d\d?){2,})$"
 """No quantity: a leading zero, more digits than a float keeps, a phone number, 21E36, or 1,3,4."""
@@ -64,8 +66,19 @@ def _has_codes(text: Any) -> bool:
     return bool(pc.any(pc.match_substring_regex(text, _CODE)).as_py())
 
 
-def as_plain_numbers(column: Any) -> Numbers | None:
-    """The quick way, for text that is nothing but blanks and numbers as programs write them."""
+def as_plain_numbers(columns: list[Any]) -> Iterator[Numbers | None]:
+    """The quick way, for text that is nothing but blanks and numbers as programs write them.
+
+    Short columns are tried many at a time, since each call into Arrow has a fixed cost.
+    """
+    step = _CELLS_AT_ONCE // len(columns[0]) + 1 if columns else 1
+    for group in (columns[start : start + step] for start in range(0, len(columns), step)):
+        joined = _plain_values(pa.concat_arrays(group)) if len(group) > 1 else None
+        for values in map(_plain_values, group) if joined is None else np.split(joined, len(group)):
+            yield None if values is None else Numbers(values, np.zeros(len(values), bool))
+
+
+def _plain_values(column: Any) -> NDArray[np.float64] | None:
     is_blank = pc.equal(column, "")
     text = pc.if_else(is_blank, None, column) if is_blank.true_count else column
     values = read_plain_numbers(text, ".")
@@ -77,7 +90,7 @@ def as_plain_numbers(column: Any) -> Numbers | None:
     doubtful = (size >= 1e7) | (led & (size >= 1))
     if doubtful.any() and _has_codes(text.filter(doubtful)):
         return None
-    return Numbers(values, np.zeros(len(values), bool))
+    return values
 
 
 def as_typed_numbers(column: Any, mark: str, missing: Sequence[str]) -> Numbers | None:

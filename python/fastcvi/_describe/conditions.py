@@ -15,7 +15,7 @@ OPEN_END_COST = 0.01
 
 
 class Events(NamedTuple):
-    """What a cell can be: each feature, then 0 in each 0/1 column, then missing in each column."""
+    """What a cell can be: each feature, 0 in common 0/1 columns, then missing in each column."""
 
     table: NDArray[Any]
     """Clusters by events."""
@@ -48,6 +48,11 @@ def list_events(counts: Counts, plan: Plan, unit: float) -> Events:
         none = np.empty(0, np.intp)
         return Events(counts.present, counts.sizes, len(kinds), none, none, 1, unit)
     flags = np.flatnonzero(kinds == Kind.FLAG)
+    # Lacking a rare feature sets nothing apart, and a wide sparse table has a great many.
+    others = counts.present.sum(axis=0, dtype=np.int64)[firsts[flags]]
+    if counts.missing is not None:
+        others += counts.missing.sum(axis=0, dtype=np.int64)[flags]
+    flags = flags[others >= MIN_CONTRAST * (counts.sizes.sum() - counts.sizes.max()) - 1e-6]
     zeros = counts.sizes[:, None].astype(counts.present.dtype) - counts.present[:, firsts[flags]]
     tables = [counts.present, zeros]
     if counts.missing is not None:

@@ -7,36 +7,44 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._counting import Counts
-from .plan import Plan
+from .plan import Kind, Plan
+
+_MERGED_BINS = (1, 2, 4, 8, 16)
+_PRIOR_ROWS = (0.1, 2, 40)
 
 
 def rank_columns(plan: Plan, counts: Counts, unit: float) -> pd.Series:
-    """Theil's U: the mutual information of column and cluster, over the entropy of the cluster.
+    """Theil's U by leave-one-out: the share of the entropy of the clusters that a column removes.
 
-    Miller and Madow's correction takes off what many bins or categories would show by chance.
-    Several answers in one column count as the most telling of them.
+    Each row's cluster is predicted from the other rows with its value, so that many bins or
+    categories gain nothing by chance. A column gets the bin width and smoothing that predict best,
+    and several answers count as the most telling of them.
     """
     if not len(plan.places):
         return pd.Series([], dtype=float, name="importance")
-    widths, sizes = counts.layout.widths(), counts.sizes[:, None] / unit
-    firsts, present = widths.cumsum() - widths, counts.present / unit
+    widths, sizes = counts.layout.widths(), counts.sizes / unit
+    firsts, shares = widths.cumsum() - widths, sizes / sizes.sum()
     # The rows that have none of a column's features: a flag's 0, and gaps.
-    rest = (sizes - np.add.reduceat(present, firsts, axis=1)).clip(0).round(6)
-    n_rows = sizes.sum()
-    entropy = _n_log_n(n_rows) - _n_log_n(sizes).sum()
-    doubt = np.add.reduceat(_doubt(present), firsts) + _doubt(rest)
-    shares = ((entropy + (len(sizes) - 1) / 2 - doubt) / entropy).clip(0, 1)
+    rest = counts.sizes[:, None] - np.add.reduceat(counts.present, firsts, axis=1, dtype=np.int64)
+    rest_losses = _losses(rest / unit, shares)
+    steps = np.arange(widths.sum()) - firsts.repeat(widths)
+    is_bin = (plan.kinds >= Kind.BINS).repeat(widths)
+    least = np.full(len(widths), np.inf)
+    for merged in _MERGED_BINS if is_bin.any() else (1,):
+        starts = np.flatnonzero(~is_bin | (steps % merged == 0))
+        losses = _losses(np.add.reduceat(counts.present, starts, axis=1) / unit, shares)
+        by_column = np.add.reduceat(losses, starts.searchsorted(firsts), axis=1) + rest_losses
+        least = np.minimum(least, by_column.min(axis=0))
+    removed = (1 + least / (sizes @ np.log(shares))).clip(0, 1)
     places, starts = np.unique(plan.places, return_index=True)
     names = pd.Index([plan.schema.names[p] for p in places], name="column", tupleize_cols=False)
-    ranked = pd.Series(np.maximum.reduceat(shares, starts), names, name="importance")
+    ranked = pd.Series(np.maximum.reduceat(removed, starts), names, name="importance")
     return ranked.sort_values(ascending=False, kind="stable")
 
 
-def _doubt(table: NDArray[Any]) -> NDArray[np.float64]:
-    """For each feature, the entropy of the cluster among its rows, times their number."""
-    bias = ((table > 0).sum(axis=0) - 1).clip(0) / 2
-    return np.asarray(_n_log_n(table.sum(axis=0)) - _n_log_n(table).sum(axis=0) + bias)
-
-
-def _n_log_n(counts: Any) -> Any:
-    return counts * np.log(np.where(counts > 0, counts, 1))
+def _losses(table: NDArray[Any], shares: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Priors by features: the log loss of the rows that have each. `table` is by cluster."""
+    clusters, features = np.nonzero(table)
+    counts, others = table[clusters, features], (table.sum(axis=0)[features] - 1).clip(0)
+    chances = (((counts - 1).clip(0) + n * shares[clusters]) / (others + n) for n in _PRIOR_ROWS)
+    return np.array([np.bincount(features, -counts * np.log(p), table.shape[1]) for p in chances])

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
 
 from .. import _chunks
 from .._counting import Counts
 from .._table import Labels
+from .._table.arrays import is_sparse
 from .._table.labels import unite_names
 from .._table.schema import Table
 from .._table.schema.decoding import without_codes
@@ -19,7 +19,7 @@ from .._table.schema.source import read_source
 from .plan import Kind, Plan
 from .wording import column_titles, word_flag, word_level
 
-_CELLS_AT_ONCE = 1 << 20
+_CELLS_AT_ONCE = 1 << 18
 _DAYS_A_YEAR = 365.2425
 
 
@@ -37,10 +37,10 @@ class Sums(NamedTuple):
     clusters: NDArray[Any]
     totals: Any
     """Sparse if the table is."""
-    weights: Any
-    """Of all rows, as one column."""
     gaps: Any
     """The weight of the rows that have no value."""
+    weights: Any
+    """Of all rows, as one column."""
 
 
 def sum_rows(
@@ -48,41 +48,55 @@ def sum_rows(
 ) -> Sums:
     codes = labels.partition.codes
     weights = np.where(codes < 0, 0, 1.0 if weights is None else weights)
-    shape = (len(labels.names), len(codes))
-    members = sparse.csc_array((weights, codes.clip(0), np.arange(len(codes) + 1)), shape)
-    members.eliminate_zeros()
-    sizes = np.asarray(members.sum(axis=1)).reshape(-1, 1)
-    block, places = table.source.block, plan.places[plan.binned]
+    n_clusters, places = len(labels.names), plan.places[plan.binned]
+    sizes = np.bincount(codes.clip(0), weights, n_clusters)[:, None]
     if plan.is_sparse:
-        cells = [np.where(block.data == block.data, block.data, 0), block.data != block.data]
-        parts = (
-            sparse.csr_array((data, block.indices, block.indptr), block.shape) for data in cells
+        return Sums(
+            labels.names, *_sum_sparse(table.source.block, codes, weights, n_clusters), sizes
         )
-        totals, gaps = (members.tocsr() @ part for part in parts)
-        return Sums(labels.names, totals, sizes, gaps)
     table = Table(plan.schema, table.source.dense())
-    totals, gaps = np.zeros((2, shape[0], len(places)))
+    block, sums = table.source.block, np.zeros((2, n_clusters, len(places)))
+    # With the rows in order of cluster, each cluster's sum is that of a run.
+    order = np.flatnonzero(weights)
+    order = order[codes[order].astype(np.min_scalar_type(n_clusters)).argsort(kind="stable")]
+    is_weighted = (weights[order] != 1).any()
 
-    def add(rows: Any, cells: NDArray[Any], columns: Any) -> None:
-        found = rows @ cells
-        if np.isnan(found).any():
-            is_gap = cells != cells
-            found = rows @ np.where(is_gap, 0, cells)
-            gaps[:, columns] += rows @ is_gap
-        totals[:, columns] += found
+    def add(rows: NDArray[np.intp], cells: NDArray[Any], columns: NDArray[np.intp]) -> None:
+        starts = np.flatnonzero(np.diff(codes[rows], prepend=-1))
+        is_gap = cells != cells
+        parts = (np.where(is_gap, 0, cells), is_gap) if is_gap.any() else (cells,)
+        for total, part in zip(sums, parts, strict=False):
+            part = part * weights[rows, None] if is_weighted else part
+            with np.errstate(invalid="ignore", over="ignore"):
+                found = np.add.reduceat(part, starts, dtype=np.float64)
+                total[np.ix_(codes[rows[starts]], columns)] += found
 
     for field, group in plan.schema.groups.items():
         group = group[np.isin(group, places)]
         if block is None:
             for place in group.tolist():
-                add(members, table.numbers_of(place), places.searchsorted([place]))
+                add(order, table.numbers_of(place)[order], places.searchsorted([place]))
         elif len(group):
-            step = max(_CELLS_AT_ONCE // len(group), shape[0])
-            for rows in (slice(start, start + step) for start in range(0, len(codes), step)):
-                cells = table.source.block[rows]
-                cells = cells if len(group) == cells.shape[1] else cells[:, group]
-                add(members[:, rows], without_codes(cells, field), places.searchsorted(group))
-    return Sums(labels.names, totals, sizes, gaps)
+            step = _CELLS_AT_ONCE // block.shape[1] + 1
+            for rows in np.split(order, range(step, len(order), step)):
+                cells = block[rows] if len(group) == block.shape[1] else block[rows][:, group]
+                add(rows, without_codes(cells, field), places.searchsorted(group))
+    return Sums(labels.names, sums[0], sums[1], sizes)
+
+
+def _sum_sparse(
+    matrix: Any, codes: NDArray[Any], weights: NDArray[np.float64], n_clusters: int
+) -> tuple[Any, Any]:
+    from scipy.sparse import csr_array
+
+    rows = np.flatnonzero(weights)
+    members = csr_array((weights[rows], (codes[rows], rows)), (n_clusters, len(codes)))
+    is_gap, pattern = matrix.data != matrix.data, (matrix.indices, matrix.indptr)
+    totals, gaps = (
+        members @ csr_array((data, *pattern), matrix.shape)
+        for data in (np.where(is_gap, 0, matrix.data), is_gap)
+    )
+    return totals, gaps
 
 
 def sum_chunks(plan: Plan, X: Any, labels: Any, noise_label: object, n_jobs: int | None) -> Sums:
@@ -93,7 +107,7 @@ def sum_chunks(plan: Plan, X: Any, labels: Any, noise_label: object, n_jobs: int
 def _sum_chunk(plan: Plan, source: Any, labels: Labels) -> Sums:
     if not len(labels.names):
         width = len(plan.places if plan.is_sparse else plan.binned)
-        return Sums(labels.names, np.zeros((0, width)), np.zeros((0, 1)), np.zeros((0, width)))
+        return Sums(labels.names, np.zeros((0, width)), np.zeros((0, width)), np.zeros((0, 1)))
     return sum_rows(plan, Table(plan.schema, source), labels)
 
 
@@ -108,7 +122,7 @@ def _merge(left: Sums, right: Sums) -> Sums:
 
 
 def _dense(table: Any) -> NDArray[Any]:
-    return np.asarray(table.toarray() if sparse.issparse(table) else table)
+    return np.asarray(table.toarray() if is_sparse(table) else table)
 
 
 def _ratios(parts: NDArray[Any], wholes: NDArray[Any]) -> NDArray[np.float64]:

@@ -71,6 +71,16 @@ def raw_columns(table: Any) -> Iterable[Any]:
     return list(table.columns)
 
 
+def numeric_dtypes(frame: Any) -> set[np.dtype[Any]]:
+    """The types of a pandas frame if all are NumPy's bool or numbers, and else none."""
+    dtypes = frame.dtypes.to_numpy()
+    # Hashing a categorical type would go through all its categories.
+    if not all(issubclass(kind, np.dtype) for kind in set(map(type, dtypes))):
+        return set()
+    found = set(dtypes)
+    return found if all(dtype.kind in "biuf" for dtype in found) else set()
+
+
 def plain_numbers(table: Any) -> NDArray[Any] | None:
     """An `as_table` result as one array of bool or numbers, unless that takes a large copy."""
     if isinstance(table, np.ndarray):
@@ -92,9 +102,8 @@ def plain_numbers(table: Any) -> NDArray[Any] | None:
         return table.to_numpy() if is_small and is_plain else None
     if not is_instance(table, "pandas", "DataFrame"):
         return None
-    dtypes = set(table.dtypes.to_numpy())
-    dtype = dtypes.pop()
-    if dtypes or not isinstance(dtype, np.dtype) or dtype.kind not in "biuf":
+    dtypes = numeric_dtypes(table)
+    if len(dtypes) != 1:
         return None
     if not is_small:
         # Two conversions share memory only if neither is a copy.

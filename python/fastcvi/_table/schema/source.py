@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..arrays import is_instance
 from ..columns import Column, NestedError, read_column
 from ..sparse import as_scipy_sparse, densify
-from ..tables import as_table, column_names, plain_numbers, raw_columns, table_shape
+from ..tables import as_table, column_names, numeric_dtypes, plain_numbers, raw_columns, table_shape
 from .fields import Level, plain_level
 
 _MANY_COLUMNS = 100
@@ -65,8 +65,7 @@ def read_source(X: Any, feature_names: Any = None) -> Source:
     block = plain_numbers(table) if block is None else block.tocsr()
     if block is None and n_columns >= _MANY_COLUMNS and is_instance(table, "pandas", "DataFrame"):
         # One copy is quicker than a visit to each column.
-        dtypes = set(table.dtypes.to_numpy())
-        if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes):
+        if dtypes := numeric_dtypes(table):
             copy = table.to_numpy(np.result_type(*dtypes))
             block = copy if len(dtypes) == 1 or not (abs(copy[:1000]) > 2**53).any() else None
     if block is not None:

@@ -265,8 +265,13 @@ def dcvi(
     n_jobs: int | None,
 ) -> float: ...
 def mst_dcvi(
-    x: NDArray[Any], cosine: bool, least_rows: int | None, n_jobs: int | None
+    x: NDArray[Any],
+    cosine: bool,
+    least_rows: int | None,
+    n_jobs: int | None,
+    constants: dict[str, float] | None = None,
 ) -> tuple[_Cores, NDArray[np.int64], NDArray[np.int64], list[tuple[int, float]]]: ...
+def mst_dcvi_constants() -> list[tuple[str, float]]: ...
 def nearest_rows(
     x: NDArray[Any], known: int, cosine: bool, n_jobs: int | None
 ) -> NDArray[np.int64]: ...

@@ -1,5 +1,8 @@
 //! Density cores, DCVI and MST-DCVI.
 
+use std::collections::HashMap;
+
+use fastcvi_core::indices::dcvi::clustering::Constants;
 use fastcvi_core::indices::dcvi::cores::Cores;
 use fastcvi_core::indices::dcvi::landscape::Landscape;
 use fastcvi_core::indices::dcvi::{clustering, score};
@@ -49,23 +52,35 @@ fn dcvi(
 type PyClustering<'py> = (PyCores<'py>, Numbers<'py>, Numbers<'py>, Vec<(usize, f64)>);
 
 /// The cores, the labels, the tree's edges as a flat list of rows, and the DCVI of each k tried.
+///
+/// `constants` replaces some of the default rule's, for the script that fits them.
 #[pyfunction]
+#[pyo3(signature = (x, cosine, least_rows, n_jobs, constants=None))]
 fn mst_dcvi<'py>(
     py: Python<'py>,
     x: Array,
     cosine: bool,
     least_rows: Option<usize>,
     n_jobs: Jobs,
+    constants: Option<HashMap<String, f64>>,
 ) -> PyResult<PyClustering<'py>> {
     let x = x.matrix();
-    let found =
-        run(py, n_jobs, |rt| clustering::mst_dcvi(&Space::new(x, cosine, rt)?, least_rows, rt))?;
+    let found = run(py, n_jobs, |rt| {
+        let mut chosen = Constants::default();
+        constants.iter().flatten().try_for_each(|(name, &value)| chosen.set(name, value))?;
+        clustering::mst_dcvi(&Space::new(x, cosine, rt)?, least_rows, &chosen, rt)
+    })?;
     Ok((
         to_python(py, found.cores),
         numbers(py, &found.labels),
         numbers(py, found.edges.as_flattened()),
         found.scores,
     ))
+}
+
+#[pyfunction]
+fn mst_dcvi_constants() -> Vec<(&'static str, f64)> {
+    Constants::default().by_name().map(|(name, value)| (name, *value)).to_vec()
 }
 
 /// For each row from `known` on, the nearest of the rows before `known`.
@@ -88,5 +103,6 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(density_cores, module)?)?;
     module.add_function(wrap_pyfunction!(dcvi, module)?)?;
     module.add_function(wrap_pyfunction!(mst_dcvi, module)?)?;
+    module.add_function(wrap_pyfunction!(mst_dcvi_constants, module)?)?;
     module.add_function(wrap_pyfunction!(nearest_rows, module)?)
 }

@@ -1,6 +1,7 @@
 //! MST-DCVI: clusters from one spanning tree over the density cores.
 
 use super::auto;
+pub use super::auto::Constants;
 use super::cores::Cores;
 use super::landscape::Landscape;
 use super::published::best_cut;
@@ -21,12 +22,17 @@ pub struct Clustering {
 }
 
 /// `least_rows` is the least size of a cluster. 1 means the published rule, and `None` the default.
-pub fn mst_dcvi(space: &Space, least_rows: Option<usize>, rt: &Runtime) -> Result<Clustering> {
+pub fn mst_dcvi(
+    space: &Space,
+    least_rows: Option<usize>,
+    constants: &Constants,
+    rt: &Runtime,
+) -> Result<Clustering> {
     let is_published = least_rows == Some(1);
     let landscape = if is_published {
         Landscape::of(space, rt)?
     } else {
-        Landscape::with_neighbours(space, auto::links_per_point, rt)?
+        Landscape::with_neighbours(space, auto::degree, rt)?
     };
     let (tree, cores) = tree_of_cores(&landscape, rt)?;
     let mut edges = boruvka(&tree, None, rt)?;
@@ -37,7 +43,7 @@ pub fn mst_dcvi(space: &Space, least_rows: Option<usize>, rt: &Runtime) -> Resul
     let of_point = if is_published {
         labels_of_representatives(&landscape, &cores, &cut.labels)?
     } else {
-        auto::clusters(&landscape, &edges, least_rows, rt)?
+        auto::clusters(&landscape, least_rows, constants, rt)?
     };
     let mut labels = landscape.by_row(&of_point)?;
     number_by_first_row(&mut labels);

@@ -1,34 +1,35 @@
-//! Sums over the points of each piece, and over the links between each two pieces.
+//! Sums over the points of each basin, and over the edges between each two basins.
 
 use std::ops::AddAssign;
 
-use super::relief::Relief;
+use super::graph::Graph;
 use crate::input::Partition;
-use crate::memory::reserved;
+use crate::memory::{grow, reserved};
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
-const TASK_PIECES: usize = 64;
+const TASK_BASINS: usize = 128;
 
-/// Sums over a set of points or of links.
+/// Sums over a set of points or of edges.
 #[derive(Clone, Copy, Default)]
 pub struct Sums {
     pub count: usize,
-    /// The links' total strength. For points, that of the links from them.
-    pub strength: f64,
-    pub height: f64,
+    /// The edges' total affinity. For points, that of the edges from them: their volume.
+    pub affinity: f64,
+    /// The total density, which for an edge is multiplied by its affinity.
+    pub weight: f64,
     weighted_logs: f64,
 }
 
 impl Sums {
     #[inline(always)]
-    fn one(strength: f64, height: f64) -> Self {
-        Self { count: 1, strength, height, weighted_logs: height * height.ln() }
+    fn one(affinity: f64, weight: f64, log_density: f64) -> Self {
+        Self { count: 1, affinity, weight, weighted_logs: weight * log_density }
     }
 
-    /// The mean log height. It is weighted by height, so that tails and noise hardly count.
-    pub fn level(&self) -> f64 {
-        self.weighted_logs / self.height
+    /// The weighted mean, so that tails and background hardly count.
+    pub fn log_density(&self) -> f64 {
+        self.weighted_logs / self.weight
     }
 }
 
@@ -36,8 +37,8 @@ impl AddAssign for Sums {
     #[inline(always)]
     fn add_assign(&mut self, other: Self) {
         self.count += other.count;
-        self.strength += other.strength;
-        self.height += other.height;
+        self.affinity += other.affinity;
+        self.weight += other.weight;
         self.weighted_logs += other.weighted_logs;
     }
 }
@@ -46,29 +47,47 @@ impl AddAssign for Sums {
 pub struct Region {
     pub points: Sums,
     pub rows: usize,
+    /// The squared length of the longest step needed to get about inside it.
+    pub compactness: f64,
     /// The id of its lexicographically smallest point, which settles ties.
     pub first: u32,
 }
 
-/// Links from the first of `sides` to the second.
+/// The edges between two regions.
+#[derive(Clone, Copy)]
 pub struct Border {
     pub sides: [u32; 2],
-    pub links: Sums,
+    pub edges: Sums,
+    /// The squared length of the shortest.
+    pub separation: f64,
 }
 
-pub fn survey(
-    relief: &Relief,
-    pieces: &Partition,
+impl Border {
+    #[inline(always)]
+    pub fn absorb(&mut self, other: &Self) {
+        self.edges += other.edges;
+        self.separation = self.separation.min(other.separation);
+    }
+}
+
+/// Two basins have a border for each direction in which edges run.
+pub fn measure(
+    graph: &Graph,
+    basins: &Partition,
     rt: &Runtime,
 ) -> Result<(Vec<Region>, Vec<Border>)> {
-    let members = pieces.members()?;
-    let rt = rt.for_work(relief.spots.len() * relief.links * 8);
-    let parts = rt.map(blocks(pieces.clusters(), TASK_PIECES), |block| {
-        let mut borders = Vec::new();
-        let survey = |piece| survey_piece(relief, pieces.codes(), members.of(piece), &mut borders);
-        Ok((block.map(survey).collect::<Vec<_>>(), borders))
+    let members = basins.members()?;
+    let rt = rt.for_work(graph.vertices.len() * graph.degree * 8);
+    let parts = rt.map(blocks(basins.clusters(), TASK_BASINS), |block| {
+        let (mut regions, mut borders, mut own) = (reserved(block.len())?, Vec::new(), Vec::new());
+        for basin in block {
+            regions.push(measure_basin(graph, basins.codes(), members.of(basin), &mut own));
+            grow(&mut borders, own.len())?;
+            borders.append(&mut own);
+        }
+        Ok((regions, borders))
     })?;
-    let mut regions = reserved(pieces.clusters())?;
+    let mut regions = reserved(basins.clusters())?;
     let mut borders = reserved(parts.iter().map(|(_, borders)| borders.len()).sum())?;
     for part in parts {
         regions.extend(part.0);
@@ -77,33 +96,38 @@ pub fn survey(
     Ok((regions, borders))
 }
 
-fn survey_piece(
-    relief: &Relief,
-    pieces: &[u32],
+fn measure_basin(
+    graph: &Graph,
+    basins: &[u32],
     points: &[u32],
     borders: &mut Vec<Border>,
 ) -> Region {
-    let (piece, start) = (pieces[points[0] as usize], borders.len());
-    let mut region = Region { points: Sums::default(), rows: 0, first: u32::MAX };
+    let basin = basins[points[0] as usize];
+    let mut region = Region { points: Sums::default(), rows: 0, compactness: 0.0, first: u32::MAX };
     for &point in points {
-        let spot = &relief.spots[point as usize];
-        let mut total_strength = 0.0;
-        for (to, squared) in relief.links_of(point) {
-            let (other, beyond) = (&relief.spots[to as usize], pieces[to as usize]);
-            // A link that its other end does not return fades, as from a sparse cluster to a dense one.
-            let strength = (other.reach / squared).min(1.0).powi(2);
-            total_strength += strength;
-            if beyond != piece {
-                let links = Sums::one(strength, spot.pass(other, squared));
-                match borders[start..].iter_mut().rfind(|border| border.sides[1] == beyond) {
-                    Some(border) => border.links += links,
-                    None => borders.push(Border { sides: [piece, beyond], links }),
+        let vertex = &graph.vertices[point as usize];
+        let mut volume = 0.0;
+        for (rank, (to, squared)) in graph.edges(point).enumerate() {
+            let (other, beyond) = (&graph.vertices[to as usize], basins[to as usize]);
+            let affinity = graph.affinity(rank, other, squared);
+            volume += affinity;
+            // A point on a curve needs two neighbours to connect it.
+            if rank == 1 {
+                region.compactness = region.compactness.max(squared);
+            }
+            if beyond != basin {
+                let (density, log_density) = vertex.density_towards(other, squared);
+                let edges = Sums::one(affinity, affinity * density, log_density);
+                let edge = Border { sides: [basin, beyond], edges, separation: squared };
+                match borders.iter_mut().rfind(|border| border.sides[1] == beyond) {
+                    Some(border) => border.absorb(&edge),
+                    None => borders.push(edge),
                 }
             }
         }
-        region.points += Sums::one(total_strength, spot.height);
-        region.rows += relief.landscape.copies(point);
-        region.first = region.first.min(relief.landscape.tree.ids()[point as usize]);
+        region.points += Sums::one(volume, vertex.density, vertex.log_density);
+        region.rows += graph.landscape.copies(point);
+        region.first = region.first.min(graph.id(point));
     }
     region
 }

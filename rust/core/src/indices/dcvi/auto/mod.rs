@@ -1,23 +1,27 @@
-//! The default MST-DCVI: cut the cores' tree at every dip in density, then keep only the cuts that
-//! are real borders. docs/mstdcvi.md gives the method and the reasons for it.
+//! The default rule of MSTDCVI. docs/mstdcvi.md gives the method and the reasons for it.
 //!
-//! [`relief`] estimates the density, [`pieces`] cuts the tree, [`borders`] measures how the pieces
-//! touch, [`evidence`] judges a border, [`merging`] dissolves those that fail, and [`noise`]
-//! takes the strays out of the clusters that remain.
+//! [`graph`] estimates the density on the nearest-neighbour graph, [`basins`] finds its local
+//! modes, and [`borders`] measures how their basins touch. [`merging`] joins those that fail the
+//! test of [`separation`]. [`levels`] undoes merges where [`projection`] shows valleys between
+//! round groups, and [`noise`] takes the outliers out of the clusters.
 
+mod atoms;
+mod basins;
 mod borders;
-mod evidence;
+mod constants;
+mod graph;
+mod levels;
 mod merging;
 mod noise;
-mod pieces;
-mod relief;
+mod projection;
+mod separation;
 
-use relief::Relief;
-pub(super) use relief::links_per_point;
+pub use constants::Constants;
+use graph::Graph;
+pub(super) use graph::degree;
+use separation::Criterion;
 
 use super::landscape::Landscape;
-use crate::input::Partition;
-use crate::kernels::spanning::Edge;
 use crate::memory::filled;
 use crate::{Result, Runtime};
 
@@ -26,28 +30,37 @@ const LEAST_POINTS: usize = 6;
 
 /// The least size of a cluster.
 #[derive(Clone, Copy)]
-struct Least {
+struct LeastSize {
     points: usize,
     rows: usize,
 }
 
-/// The cluster of each point, or noise. The ends of `edges` are points of the `landscape`.
+impl LeastSize {
+    fn admits(self, points: usize, rows: usize) -> bool {
+        points >= self.points && rows >= self.rows
+    }
+}
+
+/// The cluster of each point, or noise.
 pub(super) fn clusters(
     landscape: &Landscape,
-    edges: &[Edge],
     least_rows: Option<usize>,
+    constants: &Constants,
     rt: &Runtime,
 ) -> Result<Vec<u32>> {
-    if landscape.distinct.count() < 3 {
-        return filled(landscape.distinct.count(), 0);
+    let (points, rows) = (landscape.distinct.count(), least_rows.unwrap_or(LEAST_POINTS));
+    let least = LeastSize { points: rows.min(LEAST_POINTS), rows };
+    if let Some(labels) = atoms::clusters(landscape, least) {
+        return Ok(labels);
     }
-    let rows = least_rows.unwrap_or(LEAST_POINTS);
-    let least = Least { points: rows.min(LEAST_POINTS), rows };
-    let relief = Relief::of(landscape, rt)?;
-    let pieces = pieces::cut(&relief, edges, least.points, rt)?;
-    let (regions, borders) = borders::survey(&relief, &pieces, rt)?;
-    let judge = evidence::Judge { dimension: relief.dimension, points: relief.spots.len(), least };
-    let (of_piece, count) = merging::dissolve(regions, borders, judge, rt)?;
-    let labels = pieces.codes().iter().map(|&piece| of_piece[piece as usize]).collect();
-    noise::set_aside(landscape, &Partition::from_codes(labels, count), least.rows)
+    if points < 3 {
+        return filled(points, 0);
+    }
+    let graph = Graph::of(landscape, rt)?;
+    let basins = basins::find(&graph, rt)?;
+    let (regions, borders) = borders::measure(&graph, &basins, rt)?;
+    let criterion = Criterion { constants: *constants, dimension: graph.dimension, points, least };
+    let dendrogram = merging::agglomerate(regions, &borders, criterion, rt)?;
+    let clusters = levels::divide(&graph, &basins, &borders, &dendrogram, least, constants, rt)?;
+    noise::set_aside(landscape, &clusters, least.rows)
 }

@@ -1,6 +1,6 @@
 //! Which points are left out of their clusters.
 //!
-//! The landscape's one threshold for all of X would discard whole sparse clusters, so its noise
+//! The density cores' one threshold for all of X would discard whole sparse clusters, so its noise
 //! stays noise only if it is also remote by the standard of its own cluster.
 
 use crate::Result;

@@ -1,0 +1,140 @@
+//! The nearest-neighbour graph, with a density estimate at each point and along each edge.
+//!
+//! "Density" here is the true density to the power 2 / dimension, which is one over a squared
+//! length. It stays in range however many columns there are.
+
+use crate::indices::dcvi::landscape::Landscape;
+use crate::kernels::rowwise::squared_length;
+use crate::memory::{collected, filled};
+use crate::{Result, Runtime};
+
+/// More edges would steady the estimates, but bridge narrow gaps and hide small clusters.
+pub const MAX_DEGREE: usize = 16;
+/// With this unit, no density underflows and no sum of them overflows.
+const DENSITY_UNIT: f64 = 1.0 / (1u128 << 100) as f64;
+/// Keeps the product of an affinity and a density from underflowing.
+const LEAST_RECIPROCITY: f64 = 1e-3;
+
+pub const TASK_SIZE: usize = 1024;
+
+/// How many neighbours each of `points` distinct points has an edge to.
+pub fn degree(points: usize) -> usize {
+    MAX_DEGREE.min((points as f64).sqrt().ceil() as usize).min(points - 1)
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Vertex {
+    /// `mass` over the mean squared length of the point's edges.
+    pub density: f64,
+    pub log_density: f64,
+    /// Grows with the number of copies of the points nearby.
+    pub mass: f64,
+    /// The squared length of the point's longest edge.
+    pub squared_radius: f64,
+}
+
+impl Vertex {
+    /// The least density on an edge of `squared` length to `other`, and its log.
+    #[inline(always)]
+    pub fn density_towards(&self, other: &Self, squared: f64) -> (f64, f64) {
+        let (at_ends, between) =
+            (self.density.min(other.density), self.mass.min(other.mass) / squared);
+        if between < at_ends {
+            (between, between.ln())
+        } else {
+            (at_ends, self.log_density.min(other.log_density))
+        }
+    }
+}
+
+pub struct Graph<'a> {
+    pub landscape: &'a Landscape,
+    /// The number of edges from each point.
+    pub degree: usize,
+    /// The intrinsic dimension, at the scale of the edges.
+    pub dimension: f64,
+    pub vertices: Vec<Vertex>,
+}
+
+impl<'a> Graph<'a> {
+    pub fn of(landscape: &'a Landscape, rt: &Runtime) -> Result<Self> {
+        let (len, dims) = (landscape.distinct.count(), landscape.tree.points().dims());
+        let degree = degree(len);
+        let mut graph = Self { landscape, degree, dimension: 0.0, vertices: Vec::new() };
+        let mut vertices = filled(len, Vertex::default())?;
+        let rt = rt.for_work(len * degree * dims);
+
+        let tasks = (0..).step_by(TASK_SIZE).zip(vertices.chunks_mut(TASK_SIZE));
+        let shares = rt.map(tasks, |(first, vertices)| {
+            let mut share = 0.0;
+            for (vertex, point) in vertices.iter_mut().zip(first..) {
+                let add = |(sum, last), (_, squared)| (sum + last, squared);
+                let (shorter, squared_radius) = graph.edges(point).fold((0.0, 0.0), add);
+                let density = DENSITY_UNIT * degree as f64 / (shorter + squared_radius);
+                let (log_density, mass) = (density.ln(), DENSITY_UNIT);
+                *vertex = Vertex { density, log_density, mass, squared_radius };
+                share += shorter / squared_radius;
+            }
+            Ok(share)
+        })?;
+        // In a ball of dimension D, a squared distance from the centre averages D / (D + 2) of the largest.
+        let share = shares.iter().sum::<f64>() / (len * (degree - 1)) as f64;
+        graph.dimension = (2.0 * share / (1.0 - share).max(0.0)).clamp(1.0, dims as f64);
+
+        if len < landscape.distinct.rows.len() {
+            graph.count_copies(&mut vertices, &rt)?;
+        }
+        Ok(Self { vertices, ..graph })
+    }
+
+    /// The neighbours of `point` and their squared distances, nearest first.
+    #[inline(always)]
+    pub fn edges(&self, point: u32) -> impl Iterator<Item = (u32, f64)> {
+        let origin = self.row(point);
+        self.neighbours(point).iter().map(move |&to| (to, squared_length(self.row(to), origin)))
+    }
+
+    /// The weight of the edge to a point's neighbour of that `rank`, counted from 0.
+    ///
+    /// An edge that its far end does not return fades, as from a sparse cluster to a dense one.
+    #[inline(always)]
+    pub fn affinity(&self, rank: usize, to: &Vertex, squared: f64) -> f64 {
+        let reciprocity = (to.squared_radius / squared).clamp(LEAST_RECIPROCITY, 1.0);
+        reciprocity.powi(2) * (1.0 - rank as f64 * (0.5 / self.degree as f64))
+    }
+
+    #[inline(always)]
+    pub fn neighbours(&self, point: u32) -> &[u32] {
+        &self.landscape.natural.neighbours.of(point as usize)[..self.degree]
+    }
+
+    #[inline(always)]
+    pub fn row(&self, point: u32) -> &[f64] {
+        self.landscape.tree.points().row(point as usize)
+    }
+
+    /// The place of `point` in lexicographic order, which settles ties.
+    #[inline(always)]
+    pub fn id(&self, point: u32) -> u32 {
+        self.landscape.tree.ids()[point as usize]
+    }
+
+    /// Rounded data keeps its density in the number of copies. Their geometric mean over the
+    /// neighbourhood is used, so that one much repeated row makes no mode.
+    fn count_copies(&self, vertices: &mut [Vertex], rt: &Runtime) -> Result<()> {
+        let log_copies = |point| (self.landscape.copies(point) as f64).ln();
+        let logs = collected((0..vertices.len() as u32).map(log_copies))?;
+        let tasks = (0..).step_by(TASK_SIZE).zip(vertices.chunks_mut(TASK_SIZE));
+        rt.for_each(tasks, |(first, vertices)| {
+            for (vertex, point) in vertices.iter_mut().zip(first..) {
+                let around: f64 = self.neighbours(point).iter().map(|&to| logs[to as usize]).sum();
+                let mean = (logs[point as usize] + around) / (self.degree + 1) as f64;
+                let log_factor = 2.0 * mean / self.dimension;
+                vertex.log_density += log_factor;
+                vertex.density *= log_factor.exp();
+                vertex.mass *= log_factor.exp();
+            }
+            Ok(())
+        })
+    }
+}

@@ -298,3 +298,34 @@ def cvnn(
 def lccv(
     x: NDArray[Any], cosine: bool, labelings: list[Partition], n_jobs: int | None
 ) -> list[float]: ...
+
+# mixture.rs
+_Terms = tuple[NDArray[np.float32], NDArray[np.int8], list[int], str]
+
+def fit_mixtures(
+    rows: _Terms,
+    weights: NDArray[Any],
+    noise: NDArray[Any],
+    starts: list[NDArray[np.uint32]],
+    options: tuple[int, float],
+    n_jobs: int | None,
+) -> list[tuple[NDArray[np.float32], float]]: ...
+def mixture_labels(
+    rows: _Terms, mixtures: list[NDArray[np.float32]], n_jobs: int | None
+) -> list[NDArray[np.uint32]]: ...
+def mixture_probabilities(
+    rows: _Terms, mixture: NDArray[np.float32], n_jobs: int | None
+) -> NDArray[np.float32]: ...
+
+# separation.rs
+def measure_separation(
+    points: NDArray[np.float32],
+    weights: NDArray[Any],
+    noise: NDArray[Any],
+    links: tuple[NDArray[np.uintp], NDArray[np.uint32], NDArray[np.float32]],
+    labelings: list[NDArray[np.uint32]],
+    n_jobs: int | None,
+) -> list[tuple[_Floats, _Floats]]: ...
+def column_valleys(
+    columns: NDArray[Any], weights: NDArray[Any], windows: list[list[float]]
+) -> list[float]: ...

@@ -90,3 +90,9 @@ pub fn table<T: Element>(
     let shaped = Array2::from_shape_vec((rows, columns), cells);
     Ok(shaped.map_err(|error| PyValueError::new_err(error.to_string()))?.into_pyarray(py))
 }
+
+/// The cells of an array in C order. `as_slice` alone would also take Fortran order.
+pub fn by_rows<'a, T: Element>(array: &'a PyReadonlyArray2<T>) -> PyResult<&'a [T]> {
+    require(array.is_c_contiguous())?;
+    Ok(array.as_slice()?)
+}

@@ -12,10 +12,12 @@ mod counts;
 mod dcvi;
 mod generate;
 mod graph;
+mod mixture;
 mod neighbour_indices;
 mod pairs;
 mod partition;
 mod patterns;
+mod separation;
 mod silhouette;
 
 use pyo3::prelude::*;
@@ -29,6 +31,8 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     centroids::register(module)?;
     silhouette::register(module)?;
     clustering::register(module)?;
+    mixture::register(module)?;
+    separation::register(module)?;
     codes::register(module)?;
     counts::register(module)?;
     patterns::register(module)?;

@@ -3,6 +3,7 @@
 pub mod kmeans;
 pub mod leiden;
 pub mod linkage;
+pub mod mixture;
 
 /// Renumbers `labels`, which are below `bound`, in the order of their first rows. Returns the old
 /// label of each new one.

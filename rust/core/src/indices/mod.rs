@@ -13,5 +13,6 @@ pub mod modularity;
 pub mod mutual_information;
 pub mod rand;
 pub mod s_dbw;
+pub mod separation;
 pub mod silhouette;
 pub mod sledge;

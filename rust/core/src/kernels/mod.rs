@@ -2,6 +2,7 @@
 
 pub mod bins;
 pub mod centres;
+pub mod cholesky;
 pub mod clusters;
 pub mod contingency;
 pub mod counts;

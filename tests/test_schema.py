@@ -171,6 +171,9 @@ def test_declared_orders_lists_and_numbers_beside_words():
     for X in pd.DataFrame({"x": tiers}), pa.table({"x": pa.array(tiers)}):
         assert fields_of(X)["x"][:2] == ("rating", ("tin", "silver", "gold"))
     assert field_of([["a", "b"], [], ["b"], None])[:2] == ("answers", ("a", "b"))
+    assert "differ in length" in field_of([[0.5], [0.5, 1.5]]).left_out
+    views = pa.table({"x": pa.array([["a"], ["b", "a"], []], pa.list_(pa.string_view()))})
+    assert fields_of(views)["x"].levels == ("a", "b")
     assert field_of(["[0.5, 1]", "[2, 3e-1]"]).width == 2
     assert field_of(["?", *map(str, range(30))]).kind == "number"
     assert "day or month" in field_of(["01/02/2024", "03/04/2024"]).left_out

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from .._table.columns import arrow_to_pandas
 from .cells import Cells, Saved, as_text, is_number_type, is_text_type
 from .formats import read_cells
 from .labels import as_labels
@@ -186,7 +187,7 @@ def _as_values(
         return column.storage.to_pandas(), []
     if is_text_type(column) or is_number_type(column) or is_opaque:
         return as_categories(column, missing, na_is_missing)
-    values = column.to_pandas(date_as_object=False)
+    values = arrow_to_pandas(column)
     if pa.types.is_dictionary(column.type):
         unwanted = {"", *(marker.strip().lower() for marker in missing)}
         names = values.cat.categories

@@ -151,6 +151,10 @@ def _from_pandas(name: Any, data: Any) -> Column:
         return _without_unused(name, array.codes, dtype.categories.to_numpy())
     if isinstance(dtype, pd.SparseDtype):
         return _from_numpy(name, np.asarray(array))
+    if isinstance(dtype, pd.ArrowDtype) and any(word in str(dtype) for word in ("view", "list")):
+        import pyarrow as pa
+
+        return _from_arrow(name, pa.array(array))
     if dtype.kind in "biuf":
         if array.isna().any():
             if dtype.kind in "iu" and not fits_floats(array.dropna().to_numpy(dtype.numpy_dtype)):
@@ -177,7 +181,19 @@ def _from_arrow(name: Any, data: Any) -> Column:
         return Column(name, np.asarray(data))
     if pa.types.is_boolean(data.type):
         return Column(name, np.asarray(data.cast(pa.float32()) if data.null_count else data))
-    return _from_pandas(name, data.to_pandas(date_as_object=False))
+    return _from_pandas(name, arrow_to_pandas(data))
+
+
+def arrow_to_pandas(data: Any) -> Any:
+    """A Series, also of the few types that Arrow does not convert."""
+    import pandas as pd
+    import pyarrow as pa
+
+    try:
+        return data.to_pandas(date_as_object=False)
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        is_nested = pa.types.is_nested(data.type)
+        return pd.Series((data if is_nested else data.cast(pa.string())).to_pylist(), dtype=object)
 
 
 def _from_polars(name: Any, data: Any) -> Column:

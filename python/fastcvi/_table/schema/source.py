@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import is_instance
-from ..columns import Column, NestedError, read_column
+from ..columns import Column, NestedError, arrow_to_pandas, read_column
 from ..sparse import as_scipy_sparse, densify
 from ..tables import as_table, column_names, numeric_dtypes, plain_numbers, raw_columns, table_shape
 from .fields import Level, plain_level
@@ -64,15 +64,20 @@ def read_source(X: Any, feature_names: Any = None) -> Source:
         raise ValueError(f"X must hold real numbers, but holds {block.dtype}")
     block = plain_numbers(table) if block is None else block.tocsr()
     if block is None and n_columns >= _MANY_COLUMNS and is_instance(table, "pandas", "DataFrame"):
-        # One copy is quicker than a visit to each column.
-        if dtypes := numeric_dtypes(table):
-            copy = table.to_numpy(np.result_type(*dtypes))
-            block = copy if len(dtypes) == 1 or not (abs(copy[:1000]) > 2**53).any() else None
+        block = _copied_numbers(table)
     if block is not None:
         return Source(names, n_rows, block, [], {}, table)
     raw = list(raw_columns(table))
     orders = {place: order for place, data in enumerate(raw) if (order := _declared_order(data))}
     return Source(names, n_rows, None, list(map(_read, names, raw)), orders, table)
+
+
+def _copied_numbers(frame: Any) -> NDArray[Any] | None:
+    """A wide frame of numbers as one array, which is quicker than a visit to each column."""
+    if not (dtypes := numeric_dtypes(frame)):
+        return None
+    copy = np.asarray(frame.to_numpy(np.result_type(*dtypes)))
+    return copy if len(dtypes) == 1 or not (abs(copy[:1000]) > 2**53).any() else None
 
 
 def in_days(values: NDArray[Any]) -> NDArray[np.float64]:
@@ -101,12 +106,16 @@ def _read(name: Any, data: Any) -> Column:
         return read_column(name, data)
     except NestedError:
         is_arrow = is_instance(data, "pyarrow", "Array", "ChunkedArray")
-        return _from_lists(name, list(data.to_pandas() if is_arrow else _objects(data)))
+        return _from_lists(name, list(arrow_to_pandas(data) if is_arrow else _objects(data)))
 
 
 def _objects(data: Any) -> Any:
     if is_instance(data, "polars", "Series") and not hasattr(data.dtype, "inner"):
         return data.to_list()
+    if is_instance(data.dtype, "pandas", "ArrowDtype"):
+        import pyarrow as pa
+
+        return arrow_to_pandas(pa.array(data))
     return data if isinstance(data, np.ndarray) else data.to_numpy()
 
 

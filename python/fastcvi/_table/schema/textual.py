@@ -164,4 +164,6 @@ def answers_field(counts: Mapping[Level, int], is_declared: bool = False) -> Fie
     )
     if not common or not (are_selections or (is_declared and covered >= 0.25)):
         return None
+    if all(is_numeral(answer) for answer in common) and any(float(a) % 1 for a in common):
+        return Field("ignored", left_out="lists of numbers that differ in length")
     return Field("answers", sorted_levels(common), separator=separator)

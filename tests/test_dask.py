@@ -11,7 +11,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import get_worker
+from distributed import get_task_stream, get_worker
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import sparse
@@ -241,6 +241,10 @@ def check_pairing(step, method):
         found = score(table[[column]].fillna(0), table.assign(name=table["segment"] + 1)["name"])
         assert found == pytest.approx(score(rows[[column]], rows["segment"]))
     assert silhouette_score(table[["a"]], table["segment"], sample_size=90) > 0.7
+    if step == "shuffle":
+        found, expected = (fastcvi.describe(t[["a", "flag"]], t["segment"]) for t in (table, rows))
+        pd.testing.assert_frame_equal(found.table, expected.table)
+        pd.testing.assert_frame_equal(found.profile, expected.profile)
 
 
 @pytest.mark.parametrize("step", ["merge", "set_index", "sort_values", "shuffle"])
@@ -283,3 +287,12 @@ def test_rows_that_hdbscan_skips_are_noise_even_if_they_fill_a_chunk(name):
     rows[:12, 1], labels[:12] = np.nan, -3
     found = SCORES[name](da.from_array(rows, ((10, 110), 3)), labels, noise_label=-1)
     assert found == pytest.approx(SCORES[name](X[12:], Y[12:]))
+
+
+def test_many_chunks_share_tasks(client):
+    both = [dask.delayed(np.append)(row[None], [[y]], 1) for row, y in zip(X, Y, strict=True)]
+    table = da.concatenate([da.from_delayed(block, (1, 4), float) for block in both])
+    with get_task_stream(client) as stream:
+        found = calinski_harabasz_score(table[:, :3], table[:, 3])
+    assert found == pytest.approx(calinski_harabasz_score(X, Y))
+    assert len(stream.data) < len(X) / 2

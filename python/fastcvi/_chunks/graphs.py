@@ -1,11 +1,15 @@
 """The task graph behind the chunks: one for X and its labels, and one task for each chunk."""
 
+import os
 import re
 from itertools import combinations
 from typing import Any
+from uuid import uuid4
 
 import dask.array as da
 from dask.delayed import Delayed
+from dask.base import get_scheduler
+from dask.highlevelgraph import HighLevelGraph
 from dask.optimization import cull
 from dask.task_spec import Alias, Task
 from dask.utils import ensure_dict, key_split
@@ -14,6 +18,8 @@ from .._table.arrays import is_dask
 
 MAX_FUSED = 12
 """More steps than this may be worth running in parallel."""
+_TASKS_PER_THREAD = 4
+"""Chunks share a task only if every thread still gets this many."""
 
 _MOVES_ROWS = re.compile("shuffle|join|merge|sort")
 _ORDERS_BY_ARRIVAL = re.compile("diskshuffle|(shuffle|hash-join)-transfer")
@@ -76,7 +82,9 @@ def _on_one_graph(*collections: list[Any]) -> list[list[Any]]:
     if any(_is_annotated(parts[0]) for parts in collections):
         return list(collections)
     graph = {key: step for parts in collections for key, step in ensure_dict(parts[0].dask).items()}
-    return [[Delayed(part.key, graph) for part in parts] for parts in collections]
+    name = f"fastcvi-input-{uuid4().hex}"
+    layered = HighLevelGraph.from_collections(name, graph, dependencies=())
+    return [[Delayed(part.key, layered, layer=name) for part in parts] for parts in collections]
 
 
 def fused(result: Any, chunk_tasks: list[Any]) -> Any:
@@ -109,7 +117,24 @@ def fused(result: Any, chunk_tasks: list[Any]) -> Any:
                     del graph[earlier]
         if len(group) > 1:
             graph[task.key] = Task.fuse(*(steps[key] for key in group), key=task.key)
+    _batch(graph, {key for task in chunk_tasks for key in dependents[task.key]})
     return Delayed(result.key, graph)
+
+
+def _batch(graph: dict[Any, Any], merges: set[Any]) -> None:
+    """Makes one task of each of `merges` and its chunks, unless those need data from elsewhere."""
+    if len(merges) < _TASKS_PER_THREAD or not 0 < _TASKS_PER_THREAD * _threads() <= len(merges):
+        return
+    for key in merges:
+        chunks = [graph[each] for each in graph[key].dependencies]
+        # All that they may need is the function that every chunk runs.
+        if len({each for chunk in chunks for each in chunk.dependencies}) <= 1:
+            graph[key] = Task.fuse(graph[key], *(graph.pop(chunk.key) for chunk in chunks), key=key)
+
+
+def _threads() -> int:
+    client: Any = getattr(get_scheduler(), "__self__", None)
+    return sum(client.nthreads().values()) if hasattr(client, "nthreads") else os.cpu_count() or 1
 
 
 def _is_annotated(value: Any) -> bool:

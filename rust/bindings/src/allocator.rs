@@ -28,8 +28,8 @@ fn advise(block: *mut u8, _: usize) -> *mut u8 {
 #[cfg(target_os = "linux")]
 fn advise(block: *mut u8, size: usize) -> *mut u8 {
     const HUGE_PAGE: usize = 2 << 20;
-    if size >= 2 * HUGE_PAGE && !block.is_null() {
-        let skipped = block.align_offset(HUGE_PAGE);
+    let skipped = block.align_offset(HUGE_PAGE);
+    if size >= skipped.saturating_add(HUGE_PAGE) && !block.is_null() {
         let length = (size - skipped) / HUGE_PAGE * HUGE_PAGE;
         // SAFETY: the range lies inside the block, and this advice leaves its contents alone.
         unsafe { libc::madvise(block.add(skipped).cast(), length, libc::MADV_HUGEPAGE) };

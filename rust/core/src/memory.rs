@@ -20,9 +20,7 @@ static IS_SPENT: AtomicBool = AtomicBool::new(false);
 
 /// Sets the reserve aside, unless it is there already. Every call starts with this.
 pub fn keep_reserve() -> Result<()> {
-    if let Ok(mut reserve) = RESERVE.try_lock()
-        && reserve.capacity() == 0
-    {
+    if let Ok(mut reserve) = RESERVE.try_lock() {
         reserve.try_reserve_exact(RESERVE_BYTES).map_err(|_| no_room_for::<u8>(RESERVE_BYTES))?;
         IS_SPENT.store(false, Relaxed);
     }

@@ -129,7 +129,7 @@ impl Scatter {
                 *sum += products;
             }
         });
-        if dims > 64 { rt.check() } else { Ok(()) }
+        rt.check()
     }
 
     fn finish(mut self, rt: &Runtime) -> Result<Vec<f64>> {

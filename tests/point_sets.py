@@ -3,7 +3,7 @@
 import numpy as np
 from hypothesis import strategies as st
 
-SEARCH_PATHS = ("narrow", "wide", "prim")
+SEARCH_PATHS = ("narrow", "wide", "products", "prim")
 TIE_FREE = ("gaussian", "blobs", "tight and far", "outlier", "copies")
 TIED = ("lattice", "jittered lattice", "decimals", "adjacent floats", "binary")
 

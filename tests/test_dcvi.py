@@ -18,7 +18,9 @@ GOLDEN = json.loads((Path(__file__).parent / "golden" / "dcvi.json").read_text()
 
 def assert_matches_reference(X, labels):
     rounds, is_core, representative = reference.density_cores(X)
-    for cores in on_every_path(lambda n_jobs: density_cores(X, n_jobs=n_jobs), ("narrow", "wide")):
+    for cores in on_every_path(
+        lambda n_jobs: density_cores(X, n_jobs=n_jobs), ("narrow", "wide", "products")
+    ):
         assert cores.n_neighbors == rounds
         np.testing.assert_array_equal(cores.is_core, is_core)
         np.testing.assert_array_equal(cores.representative, representative)
@@ -43,7 +45,9 @@ def test_matches_reference_in_a_deep_tree(kind, columns):
 def test_published_clustering_matches_reference(case):
     X, _ = case
     labels, scores = reference.published_clustering(X)
-    for model in on_every_path(lambda n: MSTDCVI(1, n_jobs=n).fit(X), ("narrow", "wide")):
+    for model in on_every_path(
+        lambda n: MSTDCVI(1, n_jobs=n).fit(X), ("narrow", "wide", "products")
+    ):
         assert model.dcvi_scores_ == pytest.approx(scores, rel=1e-12)
         np.testing.assert_array_equal(model.labels_, labels)
 

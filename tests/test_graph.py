@@ -12,8 +12,14 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score
 
-from fastcvi import modularity_score
-from fastcvi._clustering import leiden, modularities, nearest_neighbours, neighbour_graph
+from fastcvi import cdr_score, csp_score, modularity_score
+from fastcvi._clustering import (
+    leiden,
+    modularities,
+    nearest_known,
+    nearest_neighbours,
+    neighbour_graph,
+)
 
 from .forcing import on_every_path
 from .point_sets import labelled_points
@@ -41,6 +47,71 @@ def test_lists_hold_the_nearest_rows(metric, form):
         np.testing.assert_array_equal(indices, found[0].indices)
         np.testing.assert_allclose(distances, np.sort(table)[:, :7], atol=1e-12)
         np.testing.assert_allclose(distances, np.take_along_axis(table, indices, 1), atol=1e-12)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("columns", [2, 12, 40, None])
+def test_new_rows_find_the_nearest_known_ones(metric, columns):
+    if columns is None:
+        known, X = word_counts(300)[:250], word_counts(300)[250:]
+        table = cdist(X.toarray(), known.toarray(), metric)
+    else:
+        known, X = np.split(np.random.default_rng(0).normal(size=(400, columns)), [300])
+        known[1:4], X[0], X[1] = known[0], known[0], 1e30 * X[1]
+        table = cdist(X, known, metric)
+    search = lambda jobs: nearest_known(known, X, 5, metric=metric, n_jobs=jobs)  # noqa: E731
+    for indices, distances in on_every_path(search):
+        np.testing.assert_allclose(distances, np.sort(table)[:, :5], atol=1e-12)
+        np.testing.assert_allclose(distances, np.take_along_axis(table, indices, 1), atol=1e-12)
+        assert all(len(set(row)) == 5 for row in indices)
+
+
+def hard_rows():
+    """Where 16 bits, or even `float32`, cannot tell the neighbours apart."""
+    rng = np.random.default_rng(0)
+    noise, centres = rng.normal(size=(400, 40)), rng.normal(size=(3, 40))[np.arange(400) % 3]
+    return {
+        "plain": noise,
+        "one-hot": np.eye(200) * 0.3,
+        "simplex": np.linalg.qr(rng.normal(size=(160, 160)))[0],
+        "tight": centres + 1e-4 * noise,
+        "tighter": centres + 1e-9 * noise,
+        "outlier": np.vstack([noise, 1e25 * noise[:1]]),
+        "all scales": noise * 10.0 ** rng.integers(-30, 5, size=(400, 1)),
+        "binary": (noise > 0.5) * 1.0,
+    }
+
+
+@pytest.mark.parametrize("name", hard_rows())
+def test_the_sieves_lose_no_neighbour_and_no_edge(name):
+    X = hard_rows()[name]
+    labels = np.arange(len(X)) % 2
+
+    def search(n_jobs):
+        indices = nearest_neighbours(X, 6, n_jobs=n_jobs).indices.tolist()
+        return indices, csp_score(X, labels, n_jobs=n_jobs), cdr_score(X, labels, n_jobs=n_jobs)
+
+    found = on_every_path(search, ("narrow", "wide", "products"))
+    assert all(indices == found[0][0] for indices, *_ in found)
+    np.testing.assert_allclose([scores for _, *scores in found], [found[0][1:]] * len(found), 1e-9)
+
+
+@pytest.mark.parametrize("form", ["dense", "sparse"])
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_the_approximate_search_finds_nearly_all_whatever_the_threads(form, metric):
+    X = load_digits().data if form == "dense" else word_counts(800)
+    exact = nearest_neighbours(X, metric=metric).distances
+    found = on_every_path(lambda n: nearest_neighbours(X, metric=metric, exact=False, n_jobs=n))
+    for indices, distances in found:
+        np.testing.assert_array_equal(indices, found[0].indices)
+        assert np.mean(np.isclose(distances, exact, rtol=1e-3)) > 0.95
+
+
+@pytest.mark.parametrize("rows", [2, 17, 40, 3000])
+def test_the_approximate_search_lists_distinct_others_among_copies(rows):
+    indices, distances = nearest_neighbours(np.ones((rows, 9)), exact=False)
+    assert not distances.any()
+    assert all(len({own, *row}) == min(rows, 16) for own, row in enumerate(indices))
 
 
 def test_ties_ignore_the_order_and_signs_of_columns():

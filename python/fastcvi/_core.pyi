@@ -211,6 +211,12 @@ _Lists = tuple[NDArray[np.uint32], _Floats]
 def neighbour_lists(
     x: _Rows, cosine: bool, k: int, seed: int | None, n_jobs: int | None
 ) -> _Lists: ...
+def nearest_known(
+    known: NDArray[Any], x: NDArray[Any], cosine: bool, k: int, n_jobs: int | None
+) -> _Lists: ...
+def nearest_known_sparse(
+    x: _Sparse, known: int, cosine: bool, k: int, n_jobs: int | None
+) -> _Lists: ...
 def neighbour_modularity(
     x: _Rows,
     cosine: bool,

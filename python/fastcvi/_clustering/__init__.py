@@ -3,7 +3,7 @@
 from .graph import Graph, leiden, modularities, neighbour_graph, read_graph
 from .kmeans import KMeansFit, kmeans, nearest_centres
 from .linkage import Hierarchy, linkage
-from .neighbours import Neighbours, nearest_neighbours
+from .neighbours import Neighbours, nearest_known, nearest_neighbours
 
 __all__ = [
     "Graph",
@@ -15,6 +15,7 @@ __all__ = [
     "linkage",
     "modularities",
     "nearest_centres",
+    "nearest_known",
     "nearest_neighbours",
     "neighbour_graph",
     "read_graph",

@@ -17,6 +17,7 @@ pub mod natural;
 pub mod nearest_row;
 pub mod pairs;
 pub mod patterns;
+pub mod quantised;
 pub mod row_neighbours;
 pub mod rowwise;
 pub mod scatter;

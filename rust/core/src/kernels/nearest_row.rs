@@ -4,32 +4,24 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
 use super::distance::{ExactSquares, group, pack, tile};
-use super::distinct::Distinct;
-use super::search::{Link, find_outsiders};
+use super::distinct::Ties;
+use super::graph::NeighbourLists;
+use super::row_neighbours::RowNeighbours;
+use super::rowwise::squared_length;
+use super::search::{Neighbours, Tree};
 use crate::input::{Points, Space};
-use crate::memory::{filled, zeroed};
+use crate::memory::{collected, filled, zeroed};
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
+
+/// Cells of new rows that are copied at a time.
+const BLOCK_CELLS: usize = 1 << 19;
 
 /// For each row of `space` from `known` on, the nearest of the `known` rows before them.
 /// Ties go to the lexicographically smaller row.
 pub fn nearest_known_rows(space: &Space, known: usize, rt: &Runtime) -> Result<Vec<u32>> {
-    let (distinct, tree) = Distinct::with_tree(space.all_points(rt)?, rt)?;
-    let rows = tree.arrange(&distinct.first_rows());
-    let is_new: Vec<u32> = rows.iter().map(|&row| u32::from(row as usize >= known)).collect();
-    let own_link =
-        |(&is_new, to)| if is_new == 1 { Link::UNSEARCHED } else { Link { squared: 0.0, to } };
-    let mut links: Vec<Link> = is_new.iter().zip(0..).map(own_link).collect();
-    find_outsiders(&tree, &is_new, None, None, &mut links, rt)?;
-
-    let mut nearest = zeroed(space.rows())?;
-    for (&id, link) in tree.ids().iter().zip(links) {
-        distinct
-            .copies(id as usize)
-            .iter()
-            .for_each(|&row| nearest[row as usize] = rows[link.to as usize]);
-    }
-    Ok(nearest.split_off(known))
+    let [known, rows] = [0..known, known..space.rows()].map(|rows| space.section(rows));
+    Ok(nearest_known(&known, &rows, 1, Ties::ByValue, rt)?.rows)
 }
 
 /// For each of `rows`, the nearest of a few `centres`, the first among equals.
@@ -63,4 +55,37 @@ fn try_all<S: Simd>(simd: S, points: &Points, centres: &Points, out: &mut [u32])
         out.iter_mut().zip(*nearest).for_each(|(out, centre)| *out = centre as u32);
     }
     Ok(())
+}
+
+/// The `k` nearest of the `known` rows to each of `rows`. Both are on one
+/// scale, and there are at least `k` known rows. Only a block of `rows` is copied at a time.
+pub fn nearest_known(
+    known: &Space,
+    rows: &Space,
+    k: usize,
+    ties: Ties,
+    rt: &Runtime,
+) -> Result<NeighbourLists> {
+    let nodes = RowNeighbours::new(known, &collected(0..known.rows() as u32)?, k, ties, rt)?;
+    let distinct = k.min(nodes.tree.ids().len());
+    let mut lists = NeighbourLists::zeroed(rows.rows(), k)?;
+    // A block is ordered as a tree, which lets near rows share a walk if it is dense enough.
+    let block = (BLOCK_CELLS / rows.dims()).clamp(32, rows.rows().div_ceil(rt.threads()).max(32));
+    let tasks = rows.rows().div_ceil(block);
+    let rt = rt.for_work(rows.rows() * (k + 4) * rows.dims() * 5);
+    rt.for_each(lists.blocks_mut(block, k), |(first, (nearest, distances))| {
+        let rt = rt.share(1, tasks);
+        let (points, ids) = Tree::order(rows.run(first..first + nearest.len() / k, &rt)?, &rt)?;
+        let found = Neighbours::of_others(&nodes.tree, &points, distinct, &rt)?;
+        for (position, &id) in ids.iter().enumerate() {
+            let list = found.of(position).iter().flat_map(|&other| nodes.nodes_at(other));
+            for (node, cell) in list.zip(id as usize * k..).take(k) {
+                let squared = squared_length(points.row(position), nodes.point(node as usize));
+                (nearest[cell], distances[cell]) =
+                    (nodes.rows[node as usize], known.unscaled(squared.sqrt()));
+            }
+        }
+        Ok(())
+    })?;
+    Ok(lists)
 }

@@ -18,7 +18,7 @@ use crate::{Error, Result};
 const MIN_NANOSECONDS_PER_THREAD: usize = 100_000;
 
 /// The code paths that can be forced. A kernel with a choice asks [`Runtime::forces`].
-pub const PATHS: &[&str] = &["few", "narrow", "wide", "prim"];
+pub const PATHS: &[&str] = &["few", "narrow", "wide", "products", "prim"];
 
 /// Choices that are normally automatic, pinned so that tests and benchmarks reach every path.
 #[derive(Clone, Copy, Default)]

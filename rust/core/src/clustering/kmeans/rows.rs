@@ -2,6 +2,7 @@
 
 use crate::input::{Scale, Space};
 use crate::kernels::distance::Sixteen;
+use crate::kernels::quantised::Frame;
 use crate::memory::filled;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
@@ -10,8 +11,6 @@ use crate::{Result, Runtime};
 pub(super) const LANES: usize = 16;
 /// Rows in a task. Sums over rows are added up block by block, whatever the number of threads.
 pub(super) const BLOCK: usize = 64 * LANES;
-/// Coordinates stay below two to this power, so that no sum of squares overflows an `f32`.
-const TOP_EXPONENT: i32 = 44;
 
 pub(super) struct Rows {
     pub len: usize,
@@ -21,26 +20,22 @@ pub(super) struct Rows {
     /// For each panel; at most 1, and 0 in spare lanes.
     pub weights: Vec<Sixteen<f32>>,
     weight_scale: Scale,
-    origin: Vec<f64>,
-    scale: Scale,
+    frame: Frame,
 }
 
 impl Rows {
     pub fn new(space: &Space, given_weights: Option<&[f64]>, rt: &Runtime) -> Result<Self> {
         let (len, dims) = (space.rows(), space.dims());
-        let sample: Vec<u32> = (0..len as u32).step_by(len.div_ceil(9)).collect();
-        let origin = space.points(&sample, rt)?.rough_median()?;
-        let scale = Scale::to_exponent(2f64.powi(Scale::TOP_EXPONENT), TOP_EXPONENT);
+        let frame = Frame::of(space, rt)?;
 
         let mut columns = filled(len.div_ceil(LANES) * dims, Sixteen::default())?;
         let tasks = blocks(len, 8 * LANES).zip(columns.chunks_mut(8 * dims));
         rt.for_work(len * dims * 2).for_each(tasks, |(rows, columns)| {
             let points = space.run(rows, &rt.share(0, 1))?;
             for row in 0..points.len() {
-                let cells = points.row(row).iter().zip(&origin);
-                for (column, (cell, origin)) in columns[row / LANES * dims..].iter_mut().zip(cells)
-                {
-                    column.0[row % LANES] = scale.apply(cell - origin) as f32;
+                let cells = frame.place(points.row(row));
+                for (column, cell) in columns[row / LANES * dims..].iter_mut().zip(cells) {
+                    column.0[row % LANES] = cell as f32;
                 }
             }
             Ok(())
@@ -52,7 +47,7 @@ impl Rows {
         for row in 0..len {
             weights[row / LANES].0[row % LANES] = weight_scale.apply(weight(row)) as f32;
         }
-        Ok(Self { len, dims, columns, weights, weight_scale, origin, scale })
+        Ok(Self { len, dims, columns, weights, weight_scale, frame })
     }
 
     #[inline(always)]
@@ -77,13 +72,13 @@ impl Rows {
 
     /// The first `dims` of `cells` in the caller's coordinates.
     pub fn restore(&self, cells: &[f32], space: &Space) -> impl Iterator<Item = f64> {
-        let cells = self.origin.iter().zip(cells);
-        cells.map(|(origin, &cell)| space.unscaled(origin + self.scale.undo(f64::from(cell))))
+        let cells = self.frame.origin.iter().zip(cells);
+        cells.map(|(origin, &cell)| space.unscaled(origin + self.frame.scale.undo(f64::from(cell))))
     }
 
     /// A weighted sum of squares in the caller's units.
     pub fn restore_squared(&self, squares: f64, space: &Space) -> f64 {
-        let undo = |length| space.unscaled(self.scale.undo(length));
+        let undo = |length| space.unscaled(self.frame.scale.undo(length));
         self.weight_scale.undo(undo(undo(squares)))
     }
 }

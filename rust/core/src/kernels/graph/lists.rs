@@ -1,8 +1,9 @@
 //! Each row's nearest other rows, and how far they are.
 
-use super::sparse::sparse_neighbours;
-use crate::input::stream::{Storage, Stream, Units};
-use crate::input::{Scale, Space};
+use super::approximate::approximate_neighbours;
+use super::sparse::{Among, sparse_neighbours};
+use crate::input::Space;
+use crate::input::stream::Storage;
 use crate::kernels::distinct::Ties;
 use crate::kernels::row_neighbours::RowNeighbours;
 use crate::kernels::rowwise::squared_length;
@@ -51,15 +52,22 @@ impl NeighbourLists {
     ) -> Result<Self> {
         match x {
             Storage::Dense(matrix) => {
-                Self::exact(&Space::new(matrix, cosine, rt)?, kept, k, ties, rt)
+                let space = Space::new(matrix, cosine, rt)?;
+                match accuracy {
+                    Accuracy::Exact => Self::exact(&space, kept, k, ties, rt),
+                    Accuracy::Approximate { seed } => {
+                        approximate_neighbours(&space, kept, k, seed, rt)
+                    }
+                }
             }
-            Storage::Sparse(_) => {
-                let largest = Stream { storage: x, units: Units::Raw }.largest(rt)?;
-                let scale = Scale::to_exponent(largest, Scale::TOP_EXPONENT);
-                let units = if cosine { Units::Directions } else { Units::Scaled(scale) };
-                let exact = accuracy == Accuracy::Exact;
-                sparse_neighbours(&Stream { storage: x, units }, kept, k, ties, exact, rt)
-            }
+            Storage::Sparse(_) => sparse_neighbours(
+                x,
+                cosine,
+                Among::Kept(kept, ties),
+                k,
+                accuracy == Accuracy::Exact,
+                rt,
+            ),
         }
     }
 

@@ -1,8 +1,11 @@
 //! Weighted graphs of the rows, and the neighbour lists that they are made from.
 
+mod approximate;
+mod groups;
 mod lists;
 mod sparse;
 mod weighted;
 
 pub use lists::{Accuracy, NeighbourLists};
+pub use sparse::{Among, sparse_neighbours};
 pub use weighted::{Graph, Tally};

@@ -1,33 +1,57 @@
 //! Neighbours among sparse rows, from an inverted index: a row meets only those that share a column.
 
+use super::groups::Groups;
 use super::{NeighbourLists, Tally};
 use crate::input::space::unit_scale;
-use crate::input::stream::{Stream, Units};
+use crate::input::stream::{Storage, Stream, Units};
 use crate::input::{Scale, SparsePoints};
 use crate::kernels::distinct::Ties;
 use crate::kernels::search::rounded;
-use crate::memory::{collected, filled, zeroed};
+use crate::memory::{collected, zeroed};
 use crate::{Result, Runtime};
 
 /// A squared distance below this share of the squared lengths is measured again from differences.
 const CANCELLATION: f64 = 1e-4;
-/// An approximate search reads this many entries of the index for each neighbour wanted...
-const ENTRIES_PER_NEIGHBOUR: usize = 512;
-/// ...and then measures this many rows in full.
-const CANDIDATES_PER_NEIGHBOUR: usize = 16;
+/// An approximate search reads this many entries of the index for each neighbour wanted, and then
+/// measures this many rows in full.
+const ENTRIES_PER_NEIGHBOUR: usize = 400;
+const CANDIDATES_PER_NEIGHBOUR: usize = 8;
+/// Then it tries the neighbours' neighbours this many times.
+const DESCENTS: usize = 2;
 
-/// `x` is sparse, and in [`Units::Scaled`] or [`Units::Directions`].
-/// In the latter a row of zeros is at a right angle to every row.
+/// Which rows search among which.
+#[derive(Clone, Copy)]
+pub enum Among<'a> {
+    /// These rows among themselves.
+    Kept(&'a [u32], Ties),
+    /// The rows from this one on, among those before it. Ties go to the earlier row.
+    Before(usize),
+}
+
+/// `x` is sparse, and has enough rows to fill the lists. Under the `cosine` a row of zeros is at a
+/// right angle to every row.
 ///
-/// Unless `exact`, a column that many rows use leads only to those where it weighs most.
-pub(super) fn sparse_neighbours(
-    x: &Stream,
-    kept: &[u32],
+/// Unless `exact`, a column that many rows use leads only to those where it weighs most,
+/// and neighbours' neighbours make up for the rest. That is only for rows among themselves.
+pub fn sparse_neighbours(
+    x: Storage,
+    cosine: bool,
+    among: Among,
     k: usize,
-    ties: Ties,
     exact: bool,
     rt: &Runtime,
 ) -> Result<NeighbourLists> {
+    let largest = Stream { storage: x, units: Units::Raw }.largest(rt)?;
+    let scale =
+        if cosine { unit_scale() } else { Scale::to_exponent(largest, Scale::TOP_EXPONENT) };
+    let x = &Stream {
+        storage: x,
+        units: if cosine { Units::Directions } else { Units::Scaled(scale) },
+    };
+    let (kept, ties, known, first_seeker) = match among {
+        Among::Kept(kept, ties) => (kept, ties, kept.len(), 0),
+        Among::Before(known) => (&collected(0..x.rows() as u32)?[..], Ties::ByRow, known, known),
+    };
     let len = kept.len();
     // Points are numbered in the order that breaks ties.
     let mut order = collected(0..len as u32)?;
@@ -47,42 +71,50 @@ pub(super) fn sparse_neighbours(
     let mut point_of_row: Vec<u32> = zeroed(len)?;
     order.iter().zip(0..).for_each(|(&row, point)| point_of_row[row as usize] = point);
 
-    let (scale, cosine) = match x.units {
-        Units::Raw => (Scale::NONE, false),
-        Units::Scaled(scale) => (scale, false),
-        Units::Directions => (unit_scale(), true),
-    };
     let length = |point: usize| match cosine {
         true => scale.apply(1.0).powi(2),
         false => points.row(point).1.iter().map(|value| value * value).sum(),
     };
-    let index = Index::new(&points, collected((0..len).map(length))?, k, exact, rt)?;
+    let index = Index::new(&points, collected((0..len).map(length))?, known, k, exact, rt)?;
 
-    let mut lists = NeighbourLists::zeroed(len, k)?;
-    let rt = rt.for_work(len.saturating_mul(len));
-    rt.fold(
-        lists.blocks_mut(16, k),
-        || None,
-        |scratch, (first, (rows, distances))| {
-            let scratch = match scratch {
-                Some(scratch) => scratch,
-                None => scratch.insert(Scratch::new(&points)?),
-            };
-            let outs = rows.chunks_exact_mut(k).zip(distances.chunks_exact_mut(k));
-            for ((rows, distances), &point) in outs.zip(&point_of_row[first..]) {
-                scratch.best.clear();
-                match exact {
-                    true => index.try_all(point as usize, scratch),
-                    false => index.try_likely(point as usize, scratch),
+    let mut lists = NeighbourLists::zeroed(len - first_seeker, k)?;
+    let rt = rt.for_work(known.saturating_mul(len - first_seeker));
+    let mut links: Option<Groups<u32>> = None;
+    for descents_left in (0..=if exact { 0 } else { DESCENTS }).rev() {
+        rt.fold(
+            lists.blocks_mut(16, k),
+            || None,
+            |scratch, (first, (rows, distances))| {
+                let scratch = match scratch {
+                    Some(scratch) => scratch,
+                    None => scratch.insert(Scratch::new(known, points.dims())?),
+                };
+                let outs = rows.chunks_exact_mut(k).zip(distances.chunks_exact_mut(k));
+                for ((rows, distances), &point) in outs.zip(&point_of_row[first_seeker + first..]) {
+                    scratch.best.clear();
+                    match &links {
+                        Some(links) => index.try_linked(point as usize, links, scratch),
+                        None if exact => index.try_all(point as usize, scratch),
+                        None => index.try_likely(point as usize, scratch),
+                    }
+                    for ((row, distance), best) in rows.iter_mut().zip(distances).zip(&scratch.best)
+                    {
+                        (*row, *distance) =
+                            (order[best.point as usize], scale.undo(best.squared.sqrt()));
+                    }
                 }
-                for ((row, distance), best) in rows.iter_mut().zip(distances).zip(&scratch.best) {
-                    (*row, *distance) =
-                        (order[best.point as usize], scale.undo(best.squared.sqrt()));
-                }
-            }
-            Ok(())
-        },
-    )?;
+                Ok(())
+            },
+        )?;
+        if descents_left > 0 {
+            // Each point's own list, and then those that list it, by the rank that they give it.
+            let link =
+                |cell: usize| (point_of_row[cell / k], point_of_row[lists.rows[cell] as usize]);
+            let by_rank = || (0..k).flat_map(|rank| (rank..len * k).step_by(k)).map(link);
+            links =
+                Some(Groups::new(len, || by_rank().chain(by_rank().map(|(from, to)| (to, from))))?);
+        }
+    }
     Ok(lists)
 }
 
@@ -90,10 +122,8 @@ struct Index<'a> {
     points: &'a SparsePoints,
     squared_lengths: Vec<f64>,
     k: usize,
-    /// Where each column's entries start.
-    starts: Vec<usize>,
-    /// The points that use each column, and their values there.
-    entries: Vec<(u32, f64)>,
+    /// For each column, the points that use it and their values there.
+    entries: Groups<(u32, f64)>,
     /// For the approximate search: the shortest points, which are nearest if none shares a column.
     shortest: Vec<u32>,
 }
@@ -113,9 +143,9 @@ struct Scratch {
 }
 
 impl Scratch {
-    fn new(points: &SparsePoints) -> Result<Self> {
-        let (products, cells) = (zeroed(points.len())?, zeroed(points.dims())?);
-        let tally = Tally::new(points.len())?;
+    fn new(known: usize, dims: usize) -> Result<Self> {
+        let (products, cells) = (zeroed(known)?, zeroed(dims)?);
+        let tally = Tally::new(known)?;
         Ok(Self { products, cells, tally, likely: Vec::new(), best: Vec::new() })
     }
 }
@@ -124,39 +154,31 @@ impl<'a> Index<'a> {
     fn new(
         points: &'a SparsePoints,
         squared_lengths: Vec<f64>,
+        known: usize,
         k: usize,
         exact: bool,
         rt: &Runtime,
     ) -> Result<Self> {
-        // Each count sits two places on, so that filling moves it to where its column ends.
-        let mut starts: Vec<usize> = zeroed(points.dims() + 2)?;
-        for &column in (0..points.len()).flat_map(|point| points.row(point).0) {
-            starts[column as usize + 2] += 1;
-        }
-        (1..starts.len()).for_each(|column| starts[column] += starts[column - 1]);
-        let mut entries = filled(points.cells().len(), (0, 0.0f64))?;
-        for point in 0..points.len() {
+        let cells = |point: usize| {
             let (columns, values) = points.row(point);
-            for (&column, &value) in columns.iter().zip(values) {
-                entries[starts[column as usize + 1]] = (point as u32, value);
-                starts[column as usize + 1] += 1;
-            }
-        }
+            columns.iter().zip(values).map(move |(&column, &value)| (column, (point as u32, value)))
+        };
+        let mut entries = Groups::new(points.dims(), || (0..known).flat_map(cells))?;
         let mut shortest = Vec::new();
         if !exact {
-            for span in starts.windows(2) {
+            for span in entries.starts.windows(2) {
                 rt.check()?;
-                entries[span[0]..span[1]].sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+                entries.items[span[0]..span[1]].sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
             }
-            shortest = collected(0..points.len() as u32)?;
+            shortest = collected(0..known as u32)?;
             shortest.sort_by_key(|&point| squared_lengths[point as usize].to_bits());
             shortest.truncate(k + 1);
         }
-        Ok(Self { points, squared_lengths, k, starts, entries, shortest })
+        Ok(Self { points, squared_lengths, k, entries, shortest })
     }
 
     fn column(&self, column: u32) -> &[(u32, f64)] {
-        &self.entries[self.starts[column as usize]..self.starts[column as usize + 1]]
+        self.entries.of(column as usize)
     }
 
     fn try_all(&self, point: usize, Scratch { products, best, .. }: &mut Scratch) {
@@ -178,7 +200,7 @@ impl<'a> Index<'a> {
     }
 
     fn try_likely(&self, point: usize, scratch: &mut Scratch) {
-        let Scratch { cells, tally, likely, best, .. } = scratch;
+        let Scratch { tally, likely, .. } = scratch;
         let (columns, values) = self.points.row(point);
         // Rare columns come first, and leave what they do not use to the common ones.
         likely.clear();
@@ -207,15 +229,34 @@ impl<'a> Index<'a> {
             likely.truncate(kept);
         }
         likely.extend(self.shortest.iter().map(|&other| (0, other)));
+        self.measure_likely(point, scratch);
+    }
+
+    fn try_linked(&self, point: usize, links: &Groups<u32>, scratch: &mut Scratch) {
+        let Scratch { tally, likely, .. } = scratch;
+        let linked = |point: u32| links.of(point as usize).iter().copied().take(2 * self.k);
+        for other in linked(point as u32) {
+            tally.add(linked(other).chain([other]).map(|next| (next, 1.0)));
+        }
+        likely.clear();
+        tally.drain(|other, _| likely.push((0, other)));
+        self.measure_likely(point, scratch);
+    }
+
+    fn measure_likely(&self, point: usize, Scratch { cells, likely, best, .. }: &mut Scratch) {
         likely.sort_unstable_by_key(|&(_, other)| other);
         likely.dedup_by_key(|&mut (_, other)| other);
-
+        let (columns, values) = self.points.row(point);
+        let mut reach = f64::INFINITY;
         columns.iter().zip(values).for_each(|(&column, &value)| cells[column as usize] = value);
         for &(_, other) in &*likely {
             let (columns, values) = self.points.row(other as usize);
-            let product =
+            let product: f64 =
                 columns.iter().zip(values).map(|(&c, value)| cells[c as usize] * value).sum();
-            self.offer(point, other as usize, product, best);
+            let lengths = self.squared_lengths[point] + self.squared_lengths[other as usize];
+            if lengths - 2.0 * product < reach {
+                reach = self.offer(point, other as usize, product, best);
+            }
         }
         columns.iter().for_each(|&column| cells[column as usize] = 0.0);
     }

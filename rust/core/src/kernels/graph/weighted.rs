@@ -1,5 +1,6 @@
 //! An undirected graph with positive weights, in compressed rows.
 
+use super::groups::Groups;
 use crate::input::stream::{Buffers, Stream};
 use crate::memory::{collected, prefetch, reserved, zeroed};
 use crate::{Error, Result, Runtime};
@@ -113,15 +114,7 @@ impl Graph {
 
     /// The graph whose nodes are the `count` `groups`. The weight within a group becomes a loop.
     pub fn contracted(&self, groups: &[u32], count: usize, rt: &Runtime) -> Result<Self> {
-        let mut ends: Vec<u32> = zeroed(count + 1)?;
-        groups.iter().for_each(|&group| ends[group as usize + 1] += 1);
-        (1..=count).for_each(|group| ends[group] += ends[group - 1]);
-        let mut members: Vec<u32> = zeroed(groups.len())?;
-        for (&group, node) in groups.iter().zip(0..) {
-            members[ends[group as usize] as usize] = node;
-            ends[group as usize] += 1;
-        }
-
+        let members = Groups::new(count, || groups.iter().copied().zip(0u32..))?;
         let most = self.neighbours.len().min(count.saturating_mul(count));
         let mut graph = Self {
             starts: reserved(count + 1)?,
@@ -131,13 +124,13 @@ impl Graph {
             loops: reserved(count)?,
         };
         graph.starts.push(0);
-        let (mut tally, mut first) = (Tally::new(count)?, 0);
-        for (group, &end) in ends[..count].iter().enumerate() {
+        let mut tally = Tally::new(count)?;
+        for group in 0..count {
             if group % BLOCK == 0 {
                 rt.check()?;
             }
-            for (place, &node) in (first..).zip(&members[first..end as usize]) {
-                self.prefetch(members[(place + 3).min(members.len() - 1)] as usize);
+            for (place, &node) in (members.starts[group]..).zip(members.of(group)) {
+                self.prefetch(members.items[(place + 3).min(groups.len() - 1)] as usize);
                 tally.add(self.edges(node as usize).map(|(other, weight)| (groups[other], weight)));
             }
             graph.loops.push(tally.get(group as u32));
@@ -149,7 +142,6 @@ impl Graph {
             });
             graph.starts.push(graph.neighbours.len());
             graph.degrees.push(degree);
-            first = end as usize;
         }
         Ok(graph)
     }

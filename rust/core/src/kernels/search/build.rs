@@ -40,7 +40,7 @@ pub(super) fn build(mut points: Points, leaf_size: usize, rt: &Runtime) -> Resul
         })?;
         level = larger.into_iter().flatten().collect();
     }
-    Ok(Tree { points, ids, leaf_size, nodes, boxes, sieve: None })
+    Ok(Tree { points, ids, leaf_size, nodes, boxes, sieve: None, patterns: None })
 }
 
 struct Rows<'a> {

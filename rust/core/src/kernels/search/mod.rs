@@ -2,18 +2,22 @@
 //!
 //! A [`Tree`] orders the points into leaves. The points of one leaf search together, each in a
 //! vector lane of its own. Narrow data is compared in `f64` directly. Wide data, where boxes prune
-//! little and the search nears tiled brute force, is sifted in `f32` under a proven bound first.
+//! little and the search nears tiled brute force, is sifted in `f32` or 16-bit integers under a
+//! proven bound first. Where that leaves too many in doubt, it too is compared in `f64`.
 
 mod build;
 mod nearest;
 mod outsiders;
+mod patterns;
 mod sieve;
+mod sifting;
 mod tree;
 mod walk;
 
 pub use nearest::{Neighbours, rounded, rounded_squared};
 pub use outsiders::{Bounds, Link, find_outsiders, group_gaps, nearest_outsiders};
 pub use tree::Tree;
+pub use walk::lanes;
 
 use crate::{Error, Result};
 

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::build::build;
+use super::patterns::Patterns;
 use super::sieve::Sieve;
 use crate::input::Points;
 use crate::memory::zeroed;
@@ -34,6 +35,13 @@ pub struct Tree {
     pub(super) boxes: Vec<f64>,
     /// Present for wide data.
     pub(super) sieve: Option<Sieve>,
+    /// Present for wide data in which most cells equal their column's median.
+    pub(super) patterns: Option<Patterns>,
+}
+
+fn is_wide(points: &Points, rt: &Runtime) -> bool {
+    let is_forced = rt.forces("wide") || rt.forces("products");
+    is_forced || (points.dims() > MAX_NARROW_DIMS && !rt.forces("narrow"))
 }
 
 impl Tree {
@@ -45,12 +53,20 @@ impl Tree {
                 "a neighbour search takes at most {limit} rows; use a sample"
             )));
         }
-        let wide = rt.forces("wide") || (points.dims() > MAX_NARROW_DIMS && !rt.forces("narrow"));
+        let wide = is_wide(&points, rt);
         let mut tree = build(points, if wide { WIDE_LEAF } else { NARROW_LEAF }, rt)?;
         if wide {
-            tree.sieve = Some(Sieve::new(&tree, rt)?);
+            let sieve = Sieve::new(&tree, rt)?;
+            tree.patterns = Patterns::if_sparse(&tree.points, &sieve.frame.origin, rt)?;
+            tree.sieve = Some(sieve);
         }
         Ok(tree)
+    }
+
+    /// The points in a tree's order, which keeps near ones together, and their ids.
+    pub fn order(points: Points, rt: &Runtime) -> Result<(Points, Vec<u32>)> {
+        let leaf_size = if is_wide(&points, rt) { WIDE_LEAF } else { NARROW_LEAF };
+        build(points, leaf_size, rt).map(|tree| (tree.points, tree.ids))
     }
 
     /// The points, by position.

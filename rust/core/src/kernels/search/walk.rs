@@ -2,12 +2,11 @@
 
 use std::marker::PhantomData;
 
+use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, f64x8};
 
 use super::Tree;
-use super::sieve::Sieve;
-use crate::kernels::distance::{ExactSquares, FusedSquares, Term, pack, tile};
+use crate::kernels::distance::{ExactSquares, Term, tile};
 
 /// A child has at most three quarters of its parent's leaves, of which there are under 2^26.
 const MAX_DEPTH: usize = 64;
@@ -39,7 +38,8 @@ pub(super) struct Walker<'a, S: Simd, V: SimdFloat<S>, T, const WIDTH: usize> {
     boxes: &'a [V::Element],
     /// Nodes of up to this many leaves are scanned whole: testing their boxes would cost more.
     bucket: u32,
-    panel: Vec<[V; WIDTH]>,
+    /// The searching points.
+    pub panel: Vec<[V; WIDTH]>,
     /// Nodes still to try, each with the squared distances to its box.
     pending: Vec<(usize, [V; WIDTH])>,
     term: PhantomData<T>,
@@ -49,22 +49,14 @@ impl<'a, S: Simd> ExactWalker<'a, S> {
     /// `dims` is the tree's own, passed apart so that it can be a constant.
     #[inline(always)]
     pub fn exact(simd: S, tree: &'a Tree, dims: usize) -> Self {
-        let bucket = if dims <= 3 { 3 } else { 6 };
+        let bucket = (if dims <= 3 { 24 } else { 48 } / tree.leaf_size as u32).max(1);
         Self::new(simd, tree, dims, tree.points.cells(), &tree.boxes, bucket)
-    }
-}
-
-impl<'a, S: Simd> Walker<'a, S, f32x16<S>, FusedSquares, 2> {
-    #[inline(always)]
-    pub fn sieved(simd: S, tree: &'a Tree, sieve: &'a Sieve) -> Self {
-        let bucket = if tree.points.dims() <= 12 { 32 } else { 128 } / tree.leaf_size as u32;
-        Self::new(simd, tree, tree.points.dims(), &sieve.cells, &sieve.boxes, bucket)
     }
 }
 
 impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V, T, WIDTH> {
     #[inline(always)]
-    fn new(
+    pub fn new(
         simd: S,
         tree: &'a Tree,
         dims: usize,
@@ -76,23 +68,38 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
         Self { simd, tree, cells, boxes, bucket, panel, pending: Vec::new(), term: PhantomData }
     }
 
-    /// Shows `visitor` every point within its reach of the leaf that starts at position `first`.
+    /// Shows `visitor` every point within its reach of the points in the panel. `home` is the position
+    /// of one of them, if they are the tree's own.
     #[inline(always)]
-    pub fn walk(&mut self, first: usize, visitor: &mut impl Visitor<V, WIDTH>) {
-        let (tree, dims) = (self.tree, self.panel.len());
-        let last = tree.ids.len().min(first + WIDTH * V::LEN);
-        pack(&self.cells[first * dims..last * dims], &mut self.panel);
+    pub fn walk(&mut self, home: Option<usize>, visitor: &mut impl Visitor<V, WIDTH>) {
+        self.walk_with(
+            home,
+            visitor,
+            #[inline(always)]
+            |walker, node, visitor| walker.scan(node, visitor),
+        );
+    }
 
-        // The way down to the leaf itself needs no test. The siblings passed on it wait their turn.
-        let own_leaf = (first / tree.leaf_size) as u32;
+    /// [`Self::walk`] with another way to `scan` a node.
+    #[inline(always)]
+    pub fn walk_with<Seen: Visitor<V, WIDTH>>(
+        &mut self,
+        home: Option<usize>,
+        visitor: &mut Seen,
+        scan: impl Fn(&Self, usize, &mut Seen),
+    ) {
+        let tree = self.tree;
+        // The way down to the home leaf needs no test. The siblings passed on it wait their turn.
         let mut node = 0;
         let mut siblings = [0; MAX_DEPTH];
         let mut depth = 0;
-        while tree.nodes[node].leaves > self.bucket && !visitor.skips(node) {
-            let [left, right] = tree.children(node);
-            let sibling = if own_leaf < tree.nodes[right].first_leaf { right } else { left };
-            (siblings[depth], node) = (sibling as u32, left + right - sibling);
-            depth += 1;
+        if let Some(leaf) = home.map(|position| (position / tree.leaf_size) as u32) {
+            while tree.nodes[node].leaves > self.bucket && !visitor.skips(node) {
+                let [left, right] = tree.children(node);
+                let sibling = if leaf < tree.nodes[right].first_leaf { right } else { left };
+                (siblings[depth], node) = (sibling as u32, left + right - sibling);
+                depth += 1;
+            }
         }
         siblings[depth] = node as u32;
 
@@ -114,12 +121,7 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
                         next = near;
                         continue;
                     }
-                    // Eight sums in flight hide the latency, and more would spill from the registers.
-                    if WIDTH == 1 || S::f32s::LEN >= 16 {
-                        self.scan::<4>(node, visitor);
-                    } else {
-                        self.scan::<2>(node, visitor);
-                    }
+                    scan(self, node, visitor);
                 }
                 let Some(waiting) = self.pending.pop() else { break };
                 next = waiting;
@@ -128,7 +130,17 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
     }
 
     #[inline(always)]
-    fn scan<const ROWS: usize>(&self, node: usize, visitor: &mut impl Visitor<V, WIDTH>) {
+    pub fn scan(&self, node: usize, visitor: &mut impl Visitor<V, WIDTH>) {
+        // Eight sums in flight hide the latency, and more would spill from the registers.
+        if WIDTH == 1 || S::f32s::LEN >= 16 {
+            self.scan_by::<4>(node, visitor);
+        } else {
+            self.scan_by::<2>(node, visitor);
+        }
+    }
+
+    #[inline(always)]
+    fn scan_by<const ROWS: usize>(&self, node: usize, visitor: &mut impl Visitor<V, WIDTH>) {
         let (span, dims) = (self.tree.span(node), self.panel.len());
         let mut position = span.start;
         while position + ROWS <= span.end {
@@ -185,7 +197,7 @@ pub(super) fn within<S: Simd, V: SimdFloat<S>, const WIDTH: usize>(
 
 /// The places of the set bits, lowest first.
 #[inline(always)]
-pub(super) fn lanes(mut bits: u64) -> impl Iterator<Item = usize> {
+pub fn lanes(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (bits != 0).then(|| bits.trailing_zeros() as usize);
         bits &= bits.wrapping_sub(1);

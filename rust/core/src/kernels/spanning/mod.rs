@@ -26,7 +26,7 @@ pub struct Edge {
 }
 
 fn suits_prim(points: &Points, rt: &Runtime) -> bool {
-    let is_search_forced = rt.forces("narrow") || rt.forces("wide");
+    let is_search_forced = ["narrow", "wide", "products"].iter().any(|path| rt.forces(path));
     points.len() < 2 || rt.forces("prim") || (points.len() <= MAX_PRIM_POINTS && !is_search_forced)
 }
 

@@ -11,9 +11,11 @@ use shortlists::{Shortlist, search_wide};
 use sorted_lanes::search_narrow;
 
 use super::sieve::Sieve;
+use super::sifting::Sifter;
 use super::tree::{ID_BITS, WIDE_LEAF};
 use super::walk::Walker;
 use super::{Tree, resolved};
+use crate::input::Points;
 use crate::kernels::distance::squared_distance;
 use crate::kernels::rowwise::squared_length;
 use crate::memory::{filled, zeroed};
@@ -57,12 +59,22 @@ impl Neighbours {
 
     /// Points and neighbours are positions in `tree`, which must hold more than `k` distinct points.
     pub fn search(tree: &Tree, k: usize, rt: &Runtime) -> Result<Self> {
-        let mut lists = zeroed(tree.ids.len().saturating_mul(k))?;
+        Self::of_all(tree, Seekers::own(tree, 0), k, rt)
+    }
+
+    /// The nearest positions in `tree` to each of `points`, which are on its scale. It must hold at
+    /// least `k`. The search is fastest if successive points are near each other.
+    pub fn of_others(tree: &Tree, points: &Points, k: usize, rt: &Runtime) -> Result<Self> {
+        Self::of_all(tree, Seekers { points, first: 0, are_own: false }, k, rt)
+    }
+
+    fn of_all(tree: &Tree, seekers: Seekers, k: usize, rt: &Runtime) -> Result<Self> {
+        let mut lists = zeroed(seekers.points.len().saturating_mul(k))?;
         if k > 0 {
-            let search = Search::new(tree, k, rt)?;
+            let search = Search::new(tree, seekers.points.len(), k, rt)?;
             let tasks = (0..).step_by(search.task_size).zip(lists.chunks_mut(search.task_size * k));
             search.rt.fold(tasks, Default::default, |shortlists, (first, lists)| {
-                search.write_lists(first, shortlists, lists)
+                search.write_lists(Seekers { first, ..seekers }, shortlists, lists)
             })?;
         }
         Ok(Self { k, lists })
@@ -75,12 +87,12 @@ impl Neighbours {
         rt: &Runtime,
         summary: impl Fn(usize, &[u32]) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let search = Search::new(tree, k, rt)?;
+        let search = Search::new(tree, tree.ids.len(), k, rt)?;
         let mut summaries = filled(tree.ids.len(), T::default())?;
         let tasks = (0..).step_by(search.task_size).zip(summaries.chunks_mut(search.task_size));
         search.rt.fold(tasks, Default::default, |shortlists, (first, summaries)| {
             let mut lists = zeroed(summaries.len() * k)?;
-            search.write_lists(first, shortlists, &mut lists)?;
+            search.write_lists(Seekers::own(tree, first), shortlists, &mut lists)?;
             for ((out, list), position) in
                 summaries.iter_mut().zip(lists.chunks_exact(k)).zip(first..)
             {
@@ -101,6 +113,32 @@ impl Neighbours {
     }
 }
 
+/// The searching points: those of `points` from `first` on.
+#[derive(Clone, Copy)]
+struct Seekers<'a> {
+    points: &'a Points,
+    first: usize,
+    /// Whether they are the tree's own points, which must not find themselves.
+    are_own: bool,
+}
+
+impl<'a> Seekers<'a> {
+    fn own(tree: &'a Tree, first: usize) -> Self {
+        Self { points: &tree.points, first, are_own: true }
+    }
+
+    #[inline(always)]
+    fn home(self) -> Option<usize> {
+        self.are_own.then_some(self.first)
+    }
+
+    /// The bit of the lane that holds the point at `position`; otherwise none, or one beyond all lanes.
+    #[inline(always)]
+    fn own_lane(self, position: usize) -> u64 {
+        u64::from(self.are_own) << position.wrapping_sub(self.first).min(WIDE_LEAF)
+    }
+}
+
 struct Search<'a> {
     tree: &'a Tree,
     k: usize,
@@ -112,7 +150,7 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(tree: &'a Tree, k: usize, rt: &Runtime<'a>) -> Result<Self> {
+    fn new(tree: &'a Tree, seekers: usize, k: usize, rt: &Runtime<'a>) -> Result<Self> {
         let needs_sieve = tree.sieve.is_none() && k > MAX_SORTED_LANES;
         Ok(Self {
             tree,
@@ -120,25 +158,33 @@ impl<'a> Search<'a> {
             extra_sieve: needs_sieve.then(|| Sieve::new(tree, rt)).transpose()?,
             positions: tree.positions()?,
             task_size: if needs_sieve { WIDE_LEAF } else { tree.task_size() },
-            rt: rt.for_work(tree.ids.len() * k * tree.points.dims() * 5),
+            rt: rt.for_work(seekers * (k + 4) * tree.points.dims() * 5),
         })
     }
 
-    /// Fills `lists` for the points from position `first` on.
     fn write_lists(
         &self,
-        first: usize,
+        seekers: Seekers,
         shortlists: &mut [Shortlist; WIDE_LEAF],
         lists: &mut [u32],
     ) -> Result<()> {
-        let Self { tree, k, .. } = *self;
-        dispatch!(self.rt.level(), simd => match tree.sieve.as_ref().or(self.extra_sieve.as_ref()) {
-            // A constant width turns the loops over columns into straight code.
-            None if tree.points.dims() == 2 => search_narrow(Walker::exact(simd, tree, 2), &self.positions, first, k, lists),
-            None => search_narrow(Walker::exact(simd, tree, tree.points.dims()), &self.positions, first, k, lists),
-            Some(sieve) => search_wide(simd, tree, sieve, shortlists, first, k, lists),
-        });
-        for (list, position) in lists.chunks_exact(k).zip(first..) {
+        let Self { tree, k, rt, .. } = *self;
+        let is_done = match tree.sieve.as_ref().or(self.extra_sieve.as_ref()) {
+            Some(sieve) => dispatch!(rt.level(), simd => {
+                search_wide(Sifter::new(simd, tree, sieve, &rt), shortlists, seekers, k, lists)
+            })?,
+            None => false,
+        };
+        if !is_done {
+            dispatch!(rt.level(), simd => match tree.points.dims() {
+                // A constant width turns the loops over columns into straight code.
+                2 => search_narrow(Walker::exact(simd, tree, 2), &self.positions, seekers, k, lists),
+                dims => search_narrow(Walker::exact(simd, tree, dims), &self.positions, seekers, k, lists),
+            });
+        }
+        for (list, position) in
+            lists.chunks_exact(k).zip(seekers.first..).filter(|_| seekers.are_own)
+        {
             resolved(squared_length(tree.points.row(position), tree.points.row(list[0] as usize)))?;
         }
         Ok(())

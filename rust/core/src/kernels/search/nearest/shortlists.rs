@@ -3,34 +3,53 @@
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use super::rounded_squared;
+use super::{Seekers, rounded, rounded_squared};
+use crate::Result;
 use crate::kernels::search::Tree;
-use crate::kernels::search::sieve::{Margin, Sieve};
+use crate::kernels::search::sieve::Margin;
+use crate::kernels::search::sifting::Sifter;
 use crate::kernels::search::tree::WIDE_LEAF;
-use crate::kernels::search::walk::{Visitor, Walker, lanes, within};
+use crate::kernels::search::walk::{Visitor, lanes, within};
 
+/// False, with `out` unwritten, if the sieve cannot tell the candidates apart.
 #[inline(always)]
 pub(super) fn search_wide<S: Simd>(
-    simd: S,
-    tree: &Tree,
-    sieve: &Sieve,
+    mut sifter: Sifter<S>,
     shortlists: &mut [Shortlist; WIDE_LEAF],
-    first: usize,
+    seekers: Seekers,
     k: usize,
     out: &mut [u32],
-) {
-    let mut reach = [f32x16::splat(simd, -1.0); 2];
+) -> Result<bool> {
+    let (tree, simd) = (sifter.tree(), sifter.simd());
+    let rows: [usize; WIDE_LEAF] = std::array::from_fn(|lane| seekers.first + lane);
+    let Some(margins) = sifter.load(seekers.points, &rows[..out.len() / k])? else {
+        return Ok(false);
+    };
+    let mut reach = [f32x16::splat(simd, f32::NEG_INFINITY); 2];
     for (lane, shortlist) in shortlists.iter_mut().enumerate().take(out.len() / k) {
         shortlist.candidates.clear();
-        (shortlist.margin, shortlist.room) = (sieve.margin(first + lane), 2 * k + 8);
+        (shortlist.margin, shortlist.room) = (margins[lane], 2 * k + 8);
         reach[lane / 16][lane % 16] = f32::INFINITY;
     }
-    Walker::sieved(simd, tree, sieve).walk(first, &mut Shortlists { shortlists, reach, first, k });
-    for ((shortlist, list), position) in
-        shortlists.iter_mut().zip(out.chunks_exact_mut(k)).zip(first..)
-    {
-        shortlist.finish(tree, position, list);
+    let most = sifter.most_in_doubt(seekers.are_own).saturating_add(2 * k);
+    let mut visitor = Shortlists { shortlists, reach, seekers, k, most, is_crowded: false };
+    sifter.walk(seekers.home(), &mut visitor);
+    if visitor.is_crowded {
+        return Ok(false);
     }
+    let patterns = tree.patterns.as_ref().filter(|_| seekers.are_own);
+    for ((shortlist, list), row) in shortlists.iter_mut().zip(out.chunks_exact_mut(k)).zip(rows) {
+        shortlist.finish(
+            tree,
+            list,
+            #[inline(always)]
+            |other| match patterns {
+                Some(patterns) => rounded(patterns.squared_distance(&tree.points, row, other)),
+                None => rounded_squared(seekers.points.row(row), tree.points.row(other)),
+            },
+        );
+    }
+    Ok(true)
 }
 
 /// The points that may be among one point's neighbours: a sieved distance above a position.
@@ -46,29 +65,30 @@ fn sieved(candidate: u64) -> f32 {
 }
 
 impl Shortlist {
-    /// Drops those that cannot be among the nearest `k`. Returns the k-th value and the limit.
-    fn trim(&mut self, k: usize) -> (f32, f32) {
+    /// Drops those that cannot be among the nearest `k`. Returns the limit.
+    fn trim(&mut self, k: usize) -> f32 {
         let kth = sieved(*self.candidates.select_nth_unstable(k - 1).1);
         let limit = self.margin.rival_limit(kth);
         self.candidates.retain(|&candidate| sieved(candidate) <= limit);
         self.room = self.room.max(self.candidates.len() * 3 / 2);
-        (kth, limit)
+        limit
     }
 
     /// Sorts by sieved distance, and measures exactly only where that leaves the order in doubt.
     #[inline(always)]
-    fn finish(&mut self, tree: &Tree, position: usize, list: &mut [u32]) {
-        let (kth, limit) = self.trim(list.len());
-        let doubt = (self.margin.rival_limit(limit) - kth).next_up();
+    fn finish(&mut self, tree: &Tree, list: &mut [u32], measure: impl Fn(usize) -> f64) {
+        let limit = self.trim(list.len());
+        let doubt = (self.margin.rival_limit(limit) - limit).next_up();
         self.candidates.sort_unstable();
         let mut exact = Vec::new();
         for run in self.candidates.chunk_by_mut(|&a, &b| sieved(b) - sieved(a) <= doubt) {
             if run.len() > 1 {
                 exact.clear();
                 for other in run.iter().map(|&candidate| candidate as u32 as usize) {
-                    let squared =
-                        rounded_squared(tree.points.row(position), tree.points.row(other));
-                    exact.push((squared.to_bits() | u64::from(tree.ids[other]), other as u64));
+                    exact.push((
+                        measure(other).to_bits() | u64::from(tree.ids[other]),
+                        other as u64,
+                    ));
                 }
                 exact.sort_unstable_by_key(|&(key, _)| key);
                 run.iter_mut().zip(&exact).for_each(|(candidate, &(_, other))| *candidate = other);
@@ -81,8 +101,11 @@ impl Shortlist {
 struct Shortlists<'a, S: Simd> {
     shortlists: &'a mut [Shortlist; WIDE_LEAF],
     reach: [f32x16<S>; 2],
-    first: usize,
+    seekers: Seekers<'a>,
     k: usize,
+    /// The longest shortlist worth measuring pair by pair, and whether one has outgrown that.
+    most: usize,
+    is_crowded: bool,
 }
 
 impl<S: Simd> Visitor<f32x16<S>, 2> for Shortlists<'_, S> {
@@ -93,16 +116,20 @@ impl<S: Simd> Visitor<f32x16<S>, 2> for Shortlists<'_, S> {
 
     #[inline(always)]
     fn visit(&mut self, position: usize, squared: [f32x16<S>; 2]) {
-        let own_lane = 1 << position.wrapping_sub(self.first).min(WIDE_LEAF);
-        for lane in lanes(within(squared, self.reach) & !own_lane) {
+        for lane in lanes(within(squared, self.reach) & !self.seekers.own_lane(position)) {
             let (part, place) = (lane / 16 % 2, lane % 16);
             let shortlist = &mut self.shortlists[lane % WIDE_LEAF];
-            shortlist
-                .candidates
-                .push(u64::from(squared[part][place].to_bits()) << 32 | position as u64);
+            let bits = squared[part][place].to_bits().cast_signed().max(0);
+            shortlist.candidates.push((bits as u64) << 32 | position as u64);
             if shortlist.candidates.len() >= shortlist.room {
-                self.reach[part][place] = shortlist.trim(self.k).1;
+                self.reach[part][place] = shortlist.trim(self.k);
+                self.is_crowded |= shortlist.candidates.len() > self.most;
             }
         }
+    }
+
+    #[inline(always)]
+    fn skips(&self, _: usize) -> bool {
+        self.is_crowded
     }
 }

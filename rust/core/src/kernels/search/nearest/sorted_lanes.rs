@@ -6,7 +6,8 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, mask64x8, u64x8};
 
-use super::ID_MASK;
+use super::{ID_MASK, Seekers};
+use crate::kernels::distance::pack;
 use crate::kernels::search::tree::{ID_BITS, NARROW_LEAF};
 use crate::kernels::search::walk::{ExactWalker, Visitor, lanes};
 
@@ -21,7 +22,7 @@ type Block<S> = [f64x8<S>; BLOCK];
 pub(super) fn search_narrow<S: Simd>(
     mut walker: ExactWalker<S>,
     positions: &[u32],
-    first: usize,
+    seekers: Seekers,
     k: usize,
     out: &mut [u32],
 ) {
@@ -29,11 +30,15 @@ pub(super) fn search_narrow<S: Simd>(
     let mut blocks = vec![[unset; BLOCK]; k.div_ceil(BLOCK)];
     let (mut squared, mut queued) = ([unset; BLOCK], [0; BLOCK]);
     let mut scanned = [unset; SCAN];
-    for (out, first) in out.chunks_mut(NARROW_LEAF * k).zip((first..).step_by(NARROW_LEAF)) {
+    let dims = walker.panel.len();
+    for (out, first) in out.chunks_mut(NARROW_LEAF * k).zip((seekers.first..).step_by(NARROW_LEAF))
+    {
+        pack(&seekers.points.cells()[first * dims..][..out.len() / k * dims], &mut walker.panel);
+        let seekers = Seekers { first, ..seekers };
         let mut best = SortedLanes {
             simd: walker.simd,
             ids: &walker.tree.ids,
-            first,
+            seekers,
             k,
             blocks: &mut blocks,
             filled: 0,
@@ -44,7 +49,7 @@ pub(super) fn search_narrow<S: Simd>(
             queued: &mut queued,
             queue_len: 0,
         };
-        walker.walk(first, &mut best);
+        walker.walk(seekers.home(), &mut best);
         if best.queue_len > 0 {
             best.merge_block();
         }
@@ -59,7 +64,7 @@ pub(super) fn search_narrow<S: Simd>(
 struct SortedLanes<'a, S: Simd> {
     simd: S,
     ids: &'a [u32],
-    first: usize,
+    seekers: Seekers<'a>,
     k: usize,
     /// The sorted keys, of which the first `filled` blocks are in use.
     blocks: &'a mut [Block<S>],
@@ -116,7 +121,7 @@ impl<S: Simd> SortedLanes<'_, S> {
             let position = self.queued[place] as usize;
             let bits: u64x8<S> = self.squared[place].to_bits();
             let rounded = (bits + ID_MASK / 2 + ((bits >> ID_BITS) & 1)) & !ID_MASK;
-            let own_lane = 1 << position.wrapping_sub(self.first).min(NARROW_LEAF);
+            let own_lane = self.seekers.own_lane(position);
             let left_out = if place < self.queue_len { own_lane } else { u64::MAX };
             let keys = f64x8::from_bits(rounded | u64::from(self.ids[position]));
             *key = mask64x8::from_bitmask(self.simd, left_out).select(unset, keys);

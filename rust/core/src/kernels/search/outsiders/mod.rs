@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use fearless_simd::dispatch;
 
 use super::Tree;
+use super::tree::NARROW_LEAF;
 use super::walk::{Walker, lanes};
 use crate::memory::{filled, reserved};
 use crate::{Result, Runtime};
@@ -97,15 +98,17 @@ pub fn find_outsiders(
     rt: &Runtime,
 ) -> Result<()> {
     let search = Search { tree, groups, node_groups: &node_groups(tree, groups)?, floors, bounds };
-    let tasks = (0..).step_by(tree.task_size()).zip(links.chunks_mut(tree.task_size()));
+    // In late rounds few points search, so a wide task takes many leaves to fill its lanes.
+    let leaves = if tree.sieve.is_some() { (groups.len() / 1024).clamp(1, 16) } else { 1 };
+    let tasks =
+        (0..).step_by(leaves * tree.task_size()).zip(links.chunks_mut(leaves * tree.task_size()));
     rt.for_work(groups.len() * tree.points.dims() * 30).for_each(tasks, |(first, links)| {
         dispatch!(rt.level(), simd => match &tree.sieve {
             // A constant width turns the loops over columns into straight code.
-            None if tree.points.dims() == 2 => search.narrow(Walker::exact(simd, tree, 2), first, links),
-            None => search.narrow(Walker::exact(simd, tree, tree.points.dims()), first, links),
-            Some(sieve) => search.wide(simd, sieve, first, links),
-        });
-        Ok(())
+            None if tree.points.dims() == 2 => search.narrow(Walker::exact(simd, tree, 2), first, links, rt),
+            None => search.narrow(Walker::exact(simd, tree, tree.points.dims()), first, links, rt),
+            Some(sieve) => search.wide(simd, sieve, first, links, rt),
+        })
     })
 }
 
@@ -136,12 +139,11 @@ struct Search<'a> {
 impl Search<'_> {
     /// Sets up the search of the leaf whose `links` start at position `first`, if it needs one.
     #[inline(always)]
-    fn start<const LEAF: usize>(self, first: usize, links: &[Link]) -> Option<Seekers<LEAF>> {
-        let good_enough = self.bounds.map_or(f64::NEG_INFINITY, |bounds| bounds.good_enough);
+    fn start(self, first: usize, links: &[Link]) -> Option<Seekers> {
         // Most leaves of a late round lie inside one group, far from its shortest link.
         if let Some(bounds) = self.bounds {
             let is_idle = |(link, &group): (&Link, &u32)| {
-                (link.squared > bounds.get(group)) | (bounds.get(group) <= good_enough)
+                (link.squared > bounds.get(group)) | (bounds.get(group) <= bounds.good_enough)
             };
             if links.iter().zip(&self.groups[first..]).all(is_idle) {
                 return None;
@@ -150,28 +152,35 @@ impl Search<'_> {
         let mut seekers = Seekers {
             active: 0,
             common_group: MIXED,
-            groups: [MIXED; LEAF],
-            floors: [0.0; LEAF],
-            limits: [-1.0; LEAF],
+            groups: [MIXED; NARROW_LEAF],
+            floors: [0.0; NARROW_LEAF],
+            limits: [-1.0; NARROW_LEAF],
         };
         for (lane, (link, &group)) in links.iter().zip(&self.groups[first..]).enumerate() {
-            let limit = self.bounds.map_or(f64::INFINITY, |bounds| bounds.get(group));
+            let (limit, is_active) = self.limit(first + lane, link);
             let floor = self.floor(first + lane);
-            let is_active = (link.to == Link::UNKNOWN)
-                & (link.squared <= limit)
-                & (floor <= limit)
-                & (limit > good_enough);
             seekers.active |= u64::from(is_active) << lane;
             (seekers.groups[lane], seekers.floors[lane]) = (group, floor);
             seekers.limits[lane] = [-1.0, limit][usize::from(is_active)];
         }
         let group = seekers.groups[lanes(seekers.active).next()?];
-        let alike =
-            (0..LEAF).fold(0, |bits, lane| bits | u64::from(seekers.groups[lane] == group) << lane);
+        let alike = (0..NARROW_LEAF)
+            .fold(0, |bits, lane| bits | u64::from(seekers.groups[lane] == group) << lane);
         if seekers.active & !alike == 0 {
             seekers.common_group = group;
         }
         Some(seekers)
+    }
+
+    /// The longest link of interest to the point at `position`, and whether it must search.
+    #[inline(always)]
+    fn limit(self, position: usize, link: &Link) -> (f64, bool) {
+        let (limit, good_enough) =
+            self.bounds.map_or((f64::INFINITY, f64::NEG_INFINITY), |bounds| {
+                (bounds.get(self.groups[position]), bounds.good_enough)
+            });
+        let may_gain = (link.squared <= limit) & (self.floor(position) <= limit);
+        (limit, (link.to == Link::UNKNOWN) & may_gain & (limit > good_enough))
     }
 
     #[inline(always)]
@@ -192,14 +201,14 @@ impl Search<'_> {
     }
 }
 
-/// The points of one leaf, by lane.
-struct Seekers<const LEAF: usize> {
+/// The points of one narrow leaf, by lane.
+struct Seekers {
     /// One bit for each point that searches.
     active: u64,
     /// The group of all active lanes, or `MIXED`.
     common_group: u32,
-    groups: [u32; LEAF],
-    floors: [f64; LEAF],
+    groups: [u32; NARROW_LEAF],
+    floors: [f64; NARROW_LEAF],
     /// The longest link of interest; negative for a lane that does not search.
-    limits: [f64; LEAF],
+    limits: [f64; NARROW_LEAF],
 }

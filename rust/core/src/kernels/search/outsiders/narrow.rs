@@ -4,8 +4,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, i64x8};
 
 use super::{Link, Search};
+use crate::kernels::distance::pack;
 use crate::kernels::search::tree::NARROW_LEAF;
 use crate::kernels::search::walk::{ExactWalker, Visitor, lanes};
+use crate::{Result, Runtime};
 
 impl Search<'_> {
     #[inline(always)]
@@ -14,10 +16,11 @@ impl Search<'_> {
         mut walker: ExactWalker<S>,
         first: usize,
         links: &mut [Link],
-    ) {
+        rt: &Runtime,
+    ) -> Result<()> {
         let simd = walker.simd;
         for (first, links) in (first..).step_by(NARROW_LEAF).zip(links.chunks_mut(NARROW_LEAF)) {
-            let Some(seekers) = self.start::<NARROW_LEAF>(first, links) else { continue };
+            let Some(seekers) = self.start(first, links) else { continue };
             let mut nearest = Nearest {
                 search: self,
                 common_group: seekers.common_group,
@@ -26,13 +29,22 @@ impl Search<'_> {
                 squared: f64x8::load_array(simd, seekers.limits),
                 tags: i64x8::splat(simd, i64::MAX),
             };
-            walker.walk(first, &mut nearest);
+            let dims = walker.panel.len();
+            pack(
+                &self.tree.points.cells()[first * dims..][..links.len() * dims],
+                &mut walker.panel,
+            );
+            walker.walk(Some(first), &mut nearest);
             let (squared, tags) = (*nearest.squared, *nearest.tags);
             for lane in lanes(seekers.active) {
                 links[lane] = Link { squared: squared[lane], to: tags[lane] as u32 };
                 self.record(links[lane], seekers.groups[lane]);
             }
+            if self.tree.sieve.is_some() {
+                rt.check()?;
+            }
         }
+        Ok(())
     }
 }
 

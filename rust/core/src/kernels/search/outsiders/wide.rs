@@ -3,66 +3,152 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, u32x16};
 
-use super::{Link, Search, Seekers};
+use super::{Link, MIXED, Search};
 use crate::kernels::distance::squared_distance;
 use crate::kernels::search::sieve::{Margin, Sieve};
+use crate::kernels::search::sifting::Sifter;
 use crate::kernels::search::tree::WIDE_LEAF;
 use crate::kernels::search::walk::{Visitor, Walker, lanes, within};
+use crate::{Result, Runtime};
 
 impl Search<'_> {
-    /// `links` are those of one leaf.
+    /// `links` start at position `first`. The points that must search share the lanes.
     #[inline(always)]
-    pub(super) fn wide<S: Simd>(self, simd: S, sieve: &Sieve, first: usize, links: &mut [Link]) {
-        let Some(seekers) = self.start::<WIDE_LEAF>(first, links) else { return };
+    pub(super) fn wide<S: Simd>(
+        self,
+        simd: S,
+        sieve: &Sieve,
+        first: usize,
+        links: &mut [Link],
+        rt: &Runtime,
+    ) -> Result<()> {
+        let mut sifter = Sifter::new(simd, self.tree, sieve, rt);
+        let mut waiting = first..first + links.len();
+        loop {
+            rt.check()?;
+            let must_search = |&position: &usize| self.limit(position, &links[position - first]).1;
+            let seekers: Vec<usize> =
+                waiting.by_ref().filter(must_search).take(WIDE_LEAF).collect();
+            let (Some(&home), Some(&last)) = (seekers.first(), seekers.last()) else {
+                return Ok(());
+            };
+            if let Some(found) = self.sift(&mut sifter, sieve, &seekers)? {
+                for (&position, link) in seekers.iter().zip(found) {
+                    links[position - first] = link;
+                    self.record(link, self.groups[position]);
+                }
+            } else {
+                let walker = Walker::exact(simd, self.tree, self.tree.points.dims());
+                self.narrow(walker, home, &mut links[home - first..=last - first], rt)?;
+            }
+        }
+    }
+
+    /// The links of `seekers`, or `None` if the sieve cannot tell the candidates apart.
+    #[inline(always)]
+    fn sift<S: Simd>(
+        self,
+        sifter: &mut Sifter<S>,
+        sieve: &Sieve,
+        seekers: &[usize],
+    ) -> Result<Option<[Link; WIDE_LEAF]>> {
+        let Some(margins) = sifter.load(&self.tree.points, seekers)? else { return Ok(None) };
+        let mut groups = [self.groups[seekers[0]]; WIDE_LEAF];
+        groups
+            .iter_mut()
+            .zip(seekers)
+            .for_each(|(group, &position)| *group = self.groups[position]);
         let mut nearest = Nearest {
             search: self,
             sieve,
-            first,
-            seekers: &seekers,
-            margins: [Margin::default(); WIDE_LEAF],
-            reach: [f32x16::splat(simd, -1.0); 2],
-            links,
+            seekers,
+            groups,
+            common_group: if groups == [groups[0]; WIDE_LEAF] { groups[0] } else { MIXED },
+            margins,
+            reach: [f32x16::splat(sifter.simd(), f32::NEG_INFINITY); 2],
+            passed: Vec::new(),
+            most: sifter.most_in_doubt(true).saturating_mul(WIDE_LEAF),
+            measured: 0,
+            links: [Link::UNSEARCHED; WIDE_LEAF],
         };
-        for lane in lanes(seekers.active) {
-            nearest.margins[lane] = sieve.margin(first + lane);
-            nearest.keep(lane, Link { squared: seekers.limits[lane], to: Link::UNKNOWN });
+        for (lane, &position) in seekers.iter().enumerate() {
+            let limit = self.limit(position, &Link::UNSEARCHED).0;
+            nearest.links[lane].squared = limit;
+            nearest.reach[lane / 16][lane % 16] = sieve.limit(margins[lane], limit);
         }
-        Walker::sieved(simd, self.tree, sieve).walk(first, &mut nearest);
-        for lane in lanes(seekers.active) {
-            self.record(links[lane], seekers.groups[lane]);
-        }
+        sifter.walk(Some(seekers[0]), &mut nearest);
+        nearest.measure_passed();
+        Ok((nearest.measured <= nearest.most).then_some(nearest.links))
     }
 }
+
+/// Pairs that may wait to be measured. Most are outdone meanwhile, and never are.
+const MAX_WAITING: usize = 512;
 
 struct Nearest<'a, S: Simd> {
     search: Search<'a>,
     sieve: &'a Sieve,
-    first: usize,
-    seekers: &'a Seekers<WIDE_LEAF>,
+    /// Positions, by lane.
+    seekers: &'a [usize],
+    groups: [u32; WIDE_LEAF],
+    /// The group of all lanes, or `MIXED`.
+    common_group: u32,
     margins: [Margin; WIDE_LEAF],
     reach: [f32x16<S>; 2],
-    links: &'a mut [Link],
+    /// The sieved value, lane and position of the pairs that wait to be measured.
+    passed: Vec<(f32, u32, u32)>,
+    /// How many pairs are worth measuring one by one, and how many have been.
+    most: usize,
+    measured: usize,
+    links: [Link; WIDE_LEAF],
 }
 
 impl<S: Simd> Nearest<'_, S> {
-    #[inline(always)]
-    fn keep(&mut self, lane: usize, link: Link) {
-        self.links[lane] = link;
-        self.reach[lane / 16][lane % 16] = self.sieve.limit(self.margins[lane], link.squared);
+    #[inline(never)]
+    fn pass(&mut self, lane: usize, position: usize, sieved: f32) {
+        let (search, margin) = (self.search, self.margins[lane]);
+        let floor = search.floor(self.seekers[lane]).max(search.floor(position));
+        if floor > self.links[lane].squared {
+            return;
+        }
+        let mut limit = margin.rival_limit(sieved.max(0.0));
+        if floor > 0.0 {
+            limit = limit.max(self.sieve.limit(margin, floor));
+        }
+        let reach = &mut self.reach[lane / 16][lane % 16];
+        *reach = reach.min(limit);
+        self.passed.push((sieved, lane as u32, position as u32));
+        if self.passed.len() == MAX_WAITING {
+            self.measure_passed();
+        }
     }
 
     #[inline(never)]
-    fn measure(&mut self, lane: usize, position: usize) {
-        let tree = self.search.tree;
-        let squared =
-            squared_distance(tree.points.row(self.first + lane), tree.points.row(position))
-                .max(self.seekers.floors[lane])
-                .max(self.search.floor(position));
-        let best = self.links[lane];
-        let wins_tie =
-            || best.to == Link::UNKNOWN || tree.ids[position] < tree.ids[best.to as usize];
-        if squared < best.squared || (squared == best.squared && wins_tie()) {
-            self.keep(lane, Link { squared, to: position as u32 });
+    fn measure_passed(&mut self) {
+        let Search { tree, .. } = self.search;
+        // The last to pass are mostly the nearest.
+        while let Some((sieved, lane, to)) = self.passed.pop() {
+            let (lane, position) = (lane as usize, to as usize);
+            let (own, best) = (self.seekers[lane], self.links[lane]);
+            let beats_best = |squared: f64| {
+                let wins_tie =
+                    || best.to == Link::UNKNOWN || tree.ids[position] < tree.ids[best.to as usize];
+                squared < best.squared || (squared == best.squared && wins_tie())
+            };
+            let floor = self.search.floor(own).max(self.search.floor(position));
+            if sieved > self.reach[lane / 16][lane % 16] || !beats_best(floor) {
+                continue;
+            }
+            self.measured += 1;
+            let squared = floor.max(match &tree.patterns {
+                Some(patterns) => patterns.squared_distance(&tree.points, own, position),
+                None => squared_distance(tree.points.row(own), tree.points.row(position)),
+            });
+            if beats_best(squared) {
+                self.links[lane] = Link { squared, to };
+                let reach = &mut self.reach[lane / 16][lane % 16];
+                *reach = reach.min(self.sieve.limit(self.margins[lane], squared));
+            }
         }
     }
 }
@@ -75,18 +161,22 @@ impl<S: Simd> Visitor<f32x16<S>, 2> for Nearest<'_, S> {
 
     #[inline(always)]
     fn skips(&self, node: usize) -> bool {
-        self.search.skips(node, self.seekers.common_group)
+        self.search.skips(node, self.common_group) | (self.measured > self.most)
     }
 
     #[inline(always)]
     fn visit(&mut self, position: usize, squared: [f32x16<S>; 2]) {
+        let near = within(squared, self.reach);
+        if near == 0 {
+            return;
+        }
         let mut outsiders = 0;
-        for (part, groups) in self.seekers.groups.chunks_exact(16).enumerate() {
+        for (part, groups) in self.groups.chunks_exact(16).enumerate() {
             let groups = u32x16::from_slice(squared[0].simd, groups);
             outsiders |= groups.simd_ne(self.search.groups[position]).to_bitmask() << (16 * part);
         }
-        for lane in lanes(within(squared, self.reach) & outsiders) {
-            self.measure(lane, position);
+        for lane in lanes(near & outsiders) {
+            self.pass(lane, position, squared[lane / 16 % 2][lane % 16]);
         }
     }
 }

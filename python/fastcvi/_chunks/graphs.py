@@ -7,8 +7,8 @@ from typing import Any
 from uuid import uuid4
 
 import dask.array as da
-from dask.delayed import Delayed
 from dask.base import get_scheduler
+from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.optimization import cull
 from dask.task_spec import Alias, Task

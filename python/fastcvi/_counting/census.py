@@ -1,5 +1,8 @@
 """A table that has been counted, and can be gone through again for patterns."""
 
+# Annotations of inner functions would else be evaluated in every call.
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple

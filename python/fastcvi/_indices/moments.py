@@ -1,5 +1,8 @@
 """Each cluster's size, centre and scatter: a partial result that merges across chunks."""
 
+# Annotations of inner functions would else be evaluated in every call.
+from __future__ import annotations
+
 import operator
 from functools import partial
 from typing import Any, NamedTuple

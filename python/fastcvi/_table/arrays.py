@@ -35,6 +35,8 @@ def is_sparse(value: object) -> bool:
 
 
 def is_dask(value: object) -> bool:
+    if type(value) is np.ndarray:
+        return False
     return is_instance(value, "dask.array", "Array") or is_instance(
         value, "dask.dataframe", "DataFrame", "Series", "Index"
     )

@@ -4,7 +4,6 @@ A row is noise if its label is `noise_label`. Under `noise_label=-1` so is a row
 -2 or -3 and has an infinite or missing cell, which is how HDBSCAN marks the rows that it skips.
 """
 
-from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,7 +83,7 @@ def read_labels_and_skipped(
     length = len(column.values)
     if n_rows is not None and length != n_rows:
         raise wrong_length(n_rows, length)
-    if not isinstance(noise_label, Hashable):
+    if noise_label.__hash__ is None:
         raise ValueError(f"noise_label must be a single label or None; got {noise_label!r}")
     if isinstance(noise_label, np.generic) and noise_label.dtype.kind in "biuf":
         noise_label = noise_label.item()
@@ -107,8 +106,8 @@ def read_labels_and_skipped(
 
 
 def _without_skipped(found: Labels, X: Any) -> tuple[Labels, NDArray[np.intp]]:
-    names = found.names
-    if names.dtype.kind not in "ifO" or (names.dtype != object and len(names) and names[0] > -2):
+    names, kind = found.names, found.names.dtype.kind
+    if kind not in "ifO" or (kind != "O" and len(names) and names.item(0) > -2):
         return found, _NO_ROWS
     marks = [code for code, name in enumerate(names.tolist()) if name in _SKIPPED_BY_HDBSCAN]
     if not marks:

@@ -16,7 +16,7 @@ MAX_COPIED_CELLS = 1 << 20
 
 def as_table(X: Any) -> Any:
     """X as a frame, a sparse matrix or a 2-D array, with at least one row and one column."""
-    if not (is_frame(X) or is_sparse(X)):
+    if type(X) is not np.ndarray and not (is_frame(X) or is_sparse(X)):
         X = as_array(X, "X")
     check_shape(table_shape(X))
     return X

@@ -4,6 +4,9 @@ A row is a set of features, one for each (column, value). Two rows differ in twi
 features as columns, and the silhouette does not depend on that factor.
 """
 
+# Annotations of inner functions would else be evaluated in every call.
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,5 +1,8 @@
 """Choosing the quickest exact route to the silhouette, from the metric and the data."""
 
+# Annotations of inner functions would else be evaluated in every call.
+from __future__ import annotations
+
 import operator
 from collections.abc import Sequence
 from typing import Any, cast
@@ -62,7 +65,7 @@ def silhouettes(
         return [from_counts(source, bool(categorical)) for source in sources]
     if not in_memory:
         return [_from_chunk_pairs(source, cast(str, name)) for source in sources]
-    held = cast(Sequence[InMemory], sources)
+    held = cast("Sequence[InMemory]", sources)
     if name == "gower":
         return _gower(held, categorical)
     return _from_all_pairs(held, name, metric, kwds)

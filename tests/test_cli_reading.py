@@ -209,6 +209,10 @@ def test_labels_that_look_alike_are_pointed_out(read):
     assert "'North' and 'north'" in read("x,g\n1,north\n2,North\n", "g").notes[0]
 
 
+def test_a_row_that_ticks_nothing_is_a_row(read):
+    assert read("a,b\n1,\n,\n,1\n,\n").features.notna().sum(axis=1).tolist() == [1, 0, 1]
+
+
 def test_long_integer_labels_stay_apart(read):
     names = [2**60, 2**60 + 1]
     assert (

@@ -166,6 +166,12 @@ def test_no_answer_codes(values, n_columns, codes):
     assert fields_of(X)[0].no_answer == codes
 
 
+@pytest.mark.parametrize("name", ["CUSTOMERID", "PassengerId", "order_no", "Respondent", "ID"])
+def test_a_name_marks_an_identifier_that_often_repeats(name):
+    assert field_of(range(0, 900, 7), name).kind == "identifier"
+    assert field_of(range(0, 900, 7), "paid").kind == "number"
+
+
 def test_declared_orders_lists_and_numbers_beside_words():
     tiers = pd.Categorical(["gold", "tin"] * 9, ["tin", "silver", "gold"], ordered=True)
     for X in pd.DataFrame({"x": tiers}), pa.table({"x": pa.array(tiers)}):

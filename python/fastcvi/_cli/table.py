@@ -258,6 +258,9 @@ def _drop_blanks(cells: Cells) -> None:
         blank = blank[np.asarray(is_blank)]
     if len(blank) == len(cells.row_numbers):
         raise ValueError("the file has column names but no rows")
+    if len(blank) and len(cells.columns) > 1 and all(map(_has_only_ticks, cells.columns)):
+        # Such a row has ticked nothing, unless it only pads the end of the file.
+        blank = blank[blank == np.arange(-len(blank), 0) + len(cells.row_numbers)]
     cells.empty_rows += len(blank)
     if cells.empty_rows:
         cells.notes.append(f"Skipped {cells.empty_rows:,} empty row{'s' * (cells.empty_rows > 1)}.")
@@ -267,6 +270,10 @@ def _drop_blanks(cells: Cells) -> None:
         for column in cells.columns
         if column.name or pc.any(pc.not_equal(as_text(column.cells), "")).as_py()
     ]
+
+
+def _has_only_ticks(column: Saved) -> bool:
+    return len(without(as_text(column.cells), [""]).drop_null().unique()) <= 1
 
 
 def find_columns(names: list[str], asked: Sequence[str]) -> list[str]:

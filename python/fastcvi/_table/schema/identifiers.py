@@ -11,16 +11,19 @@ from .summary import Numbers
 FEW_VALUES = 20
 """Up to this many distinct values are no sign of an identifier."""
 
+_PEOPLE = "customer|cust|client|respondent|resp|participant|patient|subject|user|employee|student"
+_THINGS = "account|member|household|order|invoice|serial|record|case|row|product|item|sample"
 _SURE_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|zip|zip ?code|post ?code)$|^id[\W_])|[a-z](Id|ID)$"
+    r"(?i:(^|[\W_])(id|uuid|guid|zip|zip ?code|post ?code)$|^id[\W_]"
+    rf"|^({_PEOPLE}|{_THINGS})(id|[ _.]?(no|nr|number|code|key)\.?)$)|[a-z](Id|ID)$"
 )
 _LIKELY_NAME = re.compile(
     r"(^|[\W_])(key|index|no|nr|num|number|code|phone|ref)\.?$|#$|^unnamed: \d+$"
-    r"|^(customer|client|account|respondent|resp|participant|patient|subject|user|member|employee"
-    r"|student|household|order|invoice|serial|record|case|row) ?(id|no|nr|num|number)?$",
+    rf"|^({_PEOPLE}|{_THINGS})$",
     re.IGNORECASE,
 )
 _MOSTLY_DISTINCT = 0.8
+_PERSON = re.compile(_PEOPLE, re.IGNORECASE)
 
 
 def names_codes(name: Any) -> bool:
@@ -51,6 +54,8 @@ def numbers_the_rows(
     distinct_share = copies / counts.mean()
     n_distinct = n_rows / counts.mean()
     if n_distinct >= FEW_VALUES * copies and span < 1.5 * n_distinct and distinct_share > 0.95:
+        return True
+    if _PERSON.fullmatch(name) and n_distinct > FEW_VALUES:
         return True
     is_named = names_codes(name) or _LIKELY_NAME.search(name) is not None
     return bool(is_named and distinct_share >= _MOSTLY_DISTINCT)

@@ -62,7 +62,7 @@ def _identifier(summary: Summary, place: int, copies: int) -> Field | None:
     if names_codes(name) and (len(counts) > FEW_VALUES or is_long):
         return Field("identifier", left_out="an identifier (by its name)")
     if len(counts) > 2 and numbers_the_rows(name, counts, n_rows, span, copies):
-        return Field("identifier", left_out="an identifier (whole numbers that seldom repeat)")
+        return Field("identifier", left_out="an identifier (whole numbers that label the rows)")
     if names_codes(name) and len(counts) > 2:
         return textual.category_field(summary.texts_of(place).counts)
     return None

@@ -62,7 +62,9 @@ def test_classical_indices_and_weights(metric, table, weight):
     check_scores(fastcvi.INDICES, *table, metric=metric, sample_weight=weights)
 
 
-@given(tables(), st.sampled_from(["auto", 1, 3]), st.sampled_from(["euclidean", "cosine"]))
+@given(
+    tables(), st.sampled_from(["auto", 1, 3]), st.sampled_from(["euclidean", "cosine", "manhattan"])
+)
 def test_mstdcvi(table, min_cluster_size, metric):
     X, _ = table
     with suppress(ValueError):

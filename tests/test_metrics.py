@@ -5,8 +5,18 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_blobs, make_moons
 
-from fastcvi import INDICES, dbcv_score, density_cores, score, score_labelings, silhouette_samples
+from fastcvi import (
+    INDICES,
+    MSTDCVI,
+    adjusted_rand_score,
+    dbcv_score,
+    density_cores,
+    score,
+    score_labelings,
+    silhouette_samples,
+)
 from tests.forcing import on_every_path
 from tests.point_sets import labelled_points, three_gaussians
 from tests.reference import pairwise
@@ -145,3 +155,33 @@ def test_ties_fall_alike_under_every_metric_of_one_column(case):
     X = case[0][:, :1]
     found = density_cores(X, metric="manhattan")
     assert_array_equal(found.representative, density_cores(X).representative)
+
+
+@pytest.mark.parametrize("size", ["auto", 1])
+def test_mstdcvi_of_euclidean_distances_is_that_of_the_points(size):
+    X, _ = make_blobs(500, 3, centers=4, cluster_std=1.3, random_state=3)
+    D, expected = pairwise.distances(X, "euclidean"), MSTDCVI(size).fit(X[:400])
+    found = MSTDCVI(size, metric="precomputed").fit(D[:400, :400])
+    assert_array_equal(found.labels_, expected.labels_)
+    assert found.dcvi_scores_ == pytest.approx(expected.dcvi_scores_)
+    assert_array_equal(found.predict(D[400:, :400]), expected.predict(X[400:]))
+
+
+@pytest.mark.parametrize("metric", ["manhattan", "chebyshev", "haversine", "gower"])
+def test_mstdcvi_under_other_metrics(metric):
+    X, labels = make_moons(400, noise=0.05, random_state=0)
+    model = MSTDCVI(metric=metric).fit(X / 2)
+    assert adjusted_rand_score(labels, model.labels_) > 0.95
+    D = pairwise.gower(pd.DataFrame(X)) if metric == "gower" else pairwise.distances(X / 2, metric)
+    expected = MSTDCVI(1, metric="precomputed").fit_predict(D)
+    assert_array_equal(MSTDCVI(1, metric=metric).fit_predict(X / 2), expected)
+    if metric != "gower":
+        kept = model.labels_ >= 0
+        assert_array_equal(model.predict(X / 2)[kept], model.labels_[kept])
+
+
+def test_haversine_joins_a_cluster_across_the_date_line():
+    degrees, labels = make_blobs(300, centers=[[0, 180], [10, 20]], random_state=0)
+    degrees[:, 1] = (degrees[:, 1] + 180) % 360 - 180
+    found = MSTDCVI(metric="haversine").fit_predict(np.radians(degrees))
+    assert adjusted_rand_score(labels[found >= 0], found[found >= 0]) == 1

@@ -122,6 +122,8 @@ def test_running_out_of_memory_is_an_exception():
             lambda: fastcvi.dcvi_score(X, y),
             lambda: model.fit(X),
             lambda: fastcvi.csp_score(X, y),
+            lambda: fastcvi.disco_score(X, y),
+            lambda: fastcvi.adjusted_mutual_info_score(many // 3, many % 1000),
             lambda: fastcvi.cdr_score(X, y),
             lambda: fastcvi.dunn_score(X, y),
             lambda: fastcvi.calinski_harabasz_score(bits, many // 2),

@@ -276,6 +276,8 @@ def mst_dcvi(
     least_rows: int | None,
     n_jobs: int | None,
     constants: dict[str, float] | None = None,
+    *,
+    metric: str | None = None,
 ) -> tuple[_Cores, NDArray[np.int64], NDArray[np.int64], list[tuple[int, float]]]: ...
 def mst_dcvi_constants() -> list[tuple[str, float]]: ...
 def nearest_rows(

@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.metrics import pairwise_distances_argmin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from . import _core
 from ._indices.dcvi import wrap_cores
-from ._table import check_count, is_cosine, read_points
-from ._table.metrics import Measured
+from ._table import check_count, read_points
+from ._table.metrics import read_measured
 
 
 class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -22,7 +24,9 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         "auto" keeps clusters apart where a valley in density or a neck lies between them, and
         may find a single one. A number above 1 does the same with that least number of rows in
         a cluster. 1 is a different rule: the algorithm as published by Xie et al. (2020).
-    metric : {"euclidean", "cosine"}
+    metric : str, default "euclidean"
+        Or "cosine"; or, by trying all pairs, "manhattan", "chebyshev", "haversine", "gower" or
+        "precomputed". There is no `predict` under "gower".
     n_jobs : int, optional
         The number of threads; by default, all that the process may use.
 
@@ -52,30 +56,46 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: object = None) -> "MSTDCVI":
         """Cluster X. `y` is ignored."""
-        points = self._read(X, reset=True)
+        if self.metric == "gower":
+            validate_data(self, X, skip_check_array=True)
+        else:
+            points = self._read(X, reset=True)
+            # Sparse distances are checked for the cells that they omit.
+            X = X if self.metric == "precomputed" else points
+        x = read_measured(X, self.metric, n_jobs=self.n_jobs)
         cores, labels, edges, scores = _core.mst_dcvi(
-            points, is_cosine(self.metric), self._least_rows(len(points)), self.n_jobs
+            x.cells, False, self._least_rows(len(x.cells)), self.n_jobs, metric=x.metric
         )
         self.labels_ = labels
         self.n_clusters_ = int(labels.max()) + 1
         self.dcvi_scores_ = dict(scores)
-        self.cores_ = wrap_cores(cores, Measured(points, self.metric))
+        self.cores_ = wrap_cores(cores, x)
         self.tree_ = edges.reshape(-1, 2)
-        self._points = points.copy()
+        self._points = x.cells[:0].copy() if x.metric == "precomputed" else x.cells.copy()
         return self
 
+    @available_if(lambda self: self.metric != "gower")  # type: ignore[untyped-decorator]
     def predict(self, X: Any) -> NDArray[np.int64]:
-        """Give each row the label of the nearest fitted row that is not noise."""
+        """Give each row the label of the nearest fitted row that is not noise.
+
+        With metric="precomputed", X holds each row's distances to the fitted rows.
+        """
         check_is_fitted(self)
-        points = self._read(X, reset=False)
+        points, metric = self._read(X, reset=False), self.cores_.metric
         known = np.flatnonzero(self.labels_ >= 0)
-        both = np.concatenate([self._points[known], points])
-        nearest = _core.nearest_rows(both, len(known), is_cosine(self.cores_.metric), self.n_jobs)
-        return self.labels_[known[nearest]]
+        if metric == "precomputed":
+            nearest = check_array(X, input_name="X")[:, known].argmin(axis=1)
+        elif metric in ("manhattan", "chebyshev"):
+            nearest = pairwise_distances_argmin(points, self._points[known], metric=metric)
+        else:
+            both = np.concatenate([self._points[known], read_measured(points, metric).cells])
+            nearest = _core.nearest_rows(both, len(known), metric == "cosine", self.n_jobs)
+        return np.asarray(self.labels_[known[nearest]])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.pairwise = self.metric == "precomputed"
         return tags
 
     def _least_rows(self, n_rows: int) -> int | None:

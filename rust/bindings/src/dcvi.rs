@@ -6,7 +6,7 @@ use fastcvi_core::indices::dcvi::clustering::Constants;
 use fastcvi_core::indices::dcvi::cores::Cores;
 use fastcvi_core::indices::dcvi::landscape::Landscape;
 use fastcvi_core::indices::dcvi::{clustering, score};
-use fastcvi_core::input::Space;
+use fastcvi_core::input::{Geometry, Space};
 use fastcvi_core::kernels::nearest_row::nearest_known_rows;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -53,9 +53,10 @@ type PyClustering<'py> = (PyCores<'py>, Numbers<'py>, Numbers<'py>, Vec<(usize, 
 
 /// The cores, the labels, the tree's edges as a flat list of rows, and the DCVI of each k tried.
 ///
-/// `constants` replaces some of the default rule's, for the script that fits them.
+/// `constants` replaces some of the default rule's, for the script that fits them. `metric` names
+/// any geometry, in place of `cosine`.
 #[pyfunction]
-#[pyo3(signature = (x, cosine, least_rows, n_jobs, constants=None))]
+#[pyo3(signature = (x, cosine, least_rows, n_jobs, constants=None, *, metric=None))]
 fn mst_dcvi<'py>(
     py: Python<'py>,
     x: Array,
@@ -63,12 +64,14 @@ fn mst_dcvi<'py>(
     least_rows: Option<usize>,
     n_jobs: Jobs,
     constants: Option<HashMap<String, f64>>,
+    metric: Option<&str>,
 ) -> PyResult<PyClustering<'py>> {
     let x = x.matrix();
     let found = run(py, n_jobs, |rt| {
         let mut chosen = Constants::default();
         constants.iter().flatten().try_for_each(|(name, &value)| chosen.set(name, value))?;
-        clustering::mst_dcvi(&Space::new(x, cosine, rt)?, least_rows, &chosen, rt)
+        let metric = metric.unwrap_or(if cosine { "cosine" } else { "euclidean" });
+        clustering::mst_dcvi(&Geometry::new(x, metric, rt)?, least_rows, &chosen, rt)
     })?;
     Ok((
         to_python(py, found.cores),

@@ -1,8 +1,7 @@
 //! The caller's rows under any metric, for the indices that need only their distances.
 
 use super::space::unit_scale;
-use super::{Matrix, Scale, Space};
-use crate::kernels::pairs::Metric;
+use super::{Matrix, Metric, Scale, Space};
 use crate::{Result, Runtime};
 
 #[derive(Clone, Copy)]

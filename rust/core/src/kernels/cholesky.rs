@@ -14,12 +14,9 @@ impl InverseFactor {
     /// Reads the lower triangle of `matrix`. A pivot that rounding has lost is raised to stay positive.
     pub fn of(mut matrix: Vec<f64>, dims: usize) -> Result<Self> {
         for i in 0..dims {
-            let (above, row) = matrix.split_at_mut(i * dims);
-            for j in 0..i {
-                row[j] = (row[j] - dot(&row[..j], &above[j * dims..])) / above[j * dims + j];
-            }
-            let least = (row[i] * 1e-12).max(f64::MIN_POSITIVE);
-            row[i] = (row[i] - dot(&row[..i], &row[..i])).max(least).sqrt();
+            let left = eliminate(&mut matrix, dims, i);
+            let diagonal = &mut matrix[i * dims + i];
+            *diagonal = left.max((*diagonal * 1e-12).max(f64::MIN_POSITIVE)).sqrt();
         }
         let mut cells: Vec<f64> = zeroed(dims * dims)?;
         for i in 0..dims {
@@ -52,6 +49,15 @@ impl InverseFactor {
     pub fn log_determinant(&self) -> f64 {
         -2.0 * self.rows().map(|row| row[row.len() - 1].ln()).sum::<f64>()
     }
+}
+
+/// Puts row `i` of the factor left of the diagonal, given the rows above. Returns the squared pivot.
+pub fn eliminate(matrix: &mut [f64], dims: usize, i: usize) -> f64 {
+    let (above, row) = matrix.split_at_mut(i * dims);
+    for j in 0..i {
+        row[j] = (row[j] - dot(&row[..j], &above[j * dims..])) / above[j * dims + j];
+    }
+    row[i] - dot(&row[..i], &row[..i])
 }
 
 /// Over the shorter of the two.

@@ -3,6 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::centres::Centres;
+use super::cholesky::eliminate;
 use super::clusters::map_clusters;
 use super::deviations::{added, write_deviation};
 use super::moments::stripes;
@@ -63,19 +64,15 @@ pub fn cluster_log_determinants(
 /// By Cholesky's factorisation of the lower triangle, in place. Minus infinity if it is singular,
 /// by a test that does not depend on the columns' units.
 pub fn log_determinant(matrix: &mut [f64], dims: usize, rt: &Runtime) -> Result<f64> {
-    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let mut log = 0.0;
     for place in 0..dims {
         rt.check()?;
-        let (done, row) = matrix.split_at_mut(place * dims);
-        for (column, earlier) in done.chunks_exact(dims).enumerate() {
-            row[column] = (row[column] - dot(&row[..column], earlier)) / earlier[column];
-        }
-        let left = row[place] - dot(&row[..place], row);
-        if left <= DEPENDENT * row[place] {
+        let left = eliminate(matrix, dims, place);
+        let diagonal = &mut matrix[place * dims + place];
+        if left <= DEPENDENT * *diagonal {
             return Ok(f64::NEG_INFINITY);
         }
-        row[place] = left.sqrt();
+        *diagonal = left.sqrt();
         log += left.ln();
     }
     Ok(log)

@@ -5,10 +5,11 @@ pub use super::auto::Constants;
 use super::cores::Cores;
 use super::landscape::Landscape;
 use super::published::best_cut;
-use crate::input::{NOISE, Space};
+use crate::input::{Geometry, NOISE};
+use crate::kernels::pairs::Dissimilarities;
 use crate::kernels::search::Tree;
-use crate::kernels::spanning::boruvka;
-use crate::memory::filled;
+use crate::kernels::spanning::{Edge, boruvka};
+use crate::memory::{collected, filled};
 use crate::{Result, Runtime};
 
 pub struct Clustering {
@@ -23,20 +24,16 @@ pub struct Clustering {
 
 /// `least_rows` is the least size of a cluster. 1 means the published rule, and `None` the default.
 pub fn mst_dcvi(
-    space: &Space,
+    geometry: &Geometry,
     least_rows: Option<usize>,
     constants: &Constants,
     rt: &Runtime,
 ) -> Result<Clustering> {
     let is_published = least_rows == Some(1);
-    let landscape = if is_published {
-        Landscape::of(space, rt)?
-    } else {
-        Landscape::with_neighbours(space, auto::degree, rt)?
-    };
-    let (tree, cores) = tree_of_cores(&landscape, rt)?;
-    let mut edges = boruvka(&tree, None, rt)?;
-    drop(tree);
+    let landscape =
+        Landscape::among(geometry, if is_published { |_| 0 } else { auto::degree }, rt)?;
+    let first_rows = landscape.tree.arrange(&landscape.distinct.first_rows());
+    let (mut edges, cores) = tree_of_cores(geometry, &landscape, &first_rows, rt)?;
     let cut = best_cut(&mut edges);
     edges.iter_mut().for_each(|edge| edge.ends = edge.ends.map(|end| cores[end as usize]));
 
@@ -48,7 +45,6 @@ pub fn mst_dcvi(
     let mut labels = landscape.by_row(&of_point)?;
     number_by_first_row(&mut labels);
 
-    let first_rows = landscape.tree.arrange(&landscape.distinct.first_rows());
     let edges = edges.iter().map(|edge| edge.ends.map(|end| first_rows[end as usize])).collect();
     Ok(Clustering { cores: Cores::of(&landscape)?, labels, edges, scores: cut.scores })
 }
@@ -65,13 +61,22 @@ fn labels_of_representatives(
     Ok(landscape.representatives.iter().map(label).collect())
 }
 
-/// A tree over the cores, with ids in lexicographic order, and the point at each of its positions.
-fn tree_of_cores(landscape: &Landscape, rt: &Runtime) -> Result<(Tree, Vec<u32>)> {
+/// The spanning tree of the cores, and the point at each number that its edges end in.
+fn tree_of_cores(
+    geometry: &Geometry,
+    landscape: &Landscape,
+    first_rows: &[u32],
+    rt: &Runtime,
+) -> Result<(Vec<Edge>, Vec<u32>)> {
+    // In the order of their ids, which breaks ties.
     let mut cores = landscape.tree.positions()?;
     cores.retain(|&point| landscape.representatives[point as usize] == point);
-    let tree = Tree::new(landscape.tree.points().select(&cores, rt)?, rt)?;
-    let points = tree.arrange(&cores);
-    Ok((tree, points))
+    if let Geometry::Euclidean(_) = geometry {
+        let tree = Tree::new(landscape.tree.points().select(&cores, rt)?, rt)?;
+        return Ok((boruvka(&tree, None, rt)?, tree.arrange(&cores)));
+    }
+    let rows = collected(cores.iter().map(|&point| first_rows[point as usize]))?;
+    Ok((Dissimilarities::new(geometry, &rows, rt)?.spanning_tree(None, rt)?, cores))
 }
 
 fn number_by_first_row(labels: &mut [u32]) {

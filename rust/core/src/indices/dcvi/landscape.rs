@@ -5,7 +5,7 @@ use fearless_simd::dispatch;
 use crate::input::{NOISE, Points, Space};
 use crate::kernels::distinct::Distinct;
 use crate::kernels::natural::{NaturalNeighbours, Stop};
-use crate::kernels::rowwise::squared_miss;
+use crate::kernels::rowwise::{squared_length, squared_miss};
 use crate::kernels::search::{Neighbours, Tree, rounded_squared};
 use crate::memory::zeroed;
 use crate::{Result, Runtime};
@@ -29,12 +29,12 @@ pub struct Landscape {
 }
 
 impl Landscape {
-    pub fn of(space: &Space, rt: &Runtime) -> Result<Self> {
-        Self::with_neighbours(space, |_| 0, rt)
-    }
-
     /// Keeps at least `least(number of points)` neighbours of each point, however small lambda is.
-    pub fn with_neighbours(space: &Space, least: fn(usize) -> usize, rt: &Runtime) -> Result<Self> {
+    pub(super) fn with_neighbours(
+        space: &Space,
+        least: fn(usize) -> usize,
+        rt: &Runtime,
+    ) -> Result<Self> {
         let (distinct, tree) = Distinct::with_tree(space.all_points(rt)?, rt)?;
         let (points, len) = (tree.points(), distinct.count());
         let search = |k: usize| Neighbours::search(&tree, k.max(least(len)), rt);
@@ -79,6 +79,19 @@ impl Landscape {
             follow_steps(&mut representatives, priority)?;
         }
         Ok(Self { distinct, tree, natural, squared_radii, representatives, edge_lengths: None })
+    }
+
+    /// The first `count` neighbours of `point`, with their squared distances.
+    #[inline(always)]
+    pub fn edges(&self, point: u32, count: usize) -> impl Iterator<Item = (u32, f64)> {
+        let (points, neighbours) = (self.tree.points(), &self.natural.neighbours);
+        let (origin, first) = (points.row(point as usize), point as usize * neighbours.k());
+        neighbours.of(point as usize)[..count].iter().zip(first..).map(move |(&to, at)| match &self
+            .edge_lengths
+        {
+            Some(lengths) => (to, lengths[at]),
+            None => (to, squared_length(points.row(to as usize), origin)),
+        })
     }
 
     pub fn is_noise(&self, point: u32) -> bool {

@@ -4,7 +4,6 @@
 //! length. It stays in range however many columns there are.
 
 use crate::indices::dcvi::landscape::Landscape;
-use crate::kernels::rowwise::squared_length;
 use crate::memory::{collected, filled};
 use crate::{Result, Runtime};
 
@@ -90,8 +89,7 @@ impl<'a> Graph<'a> {
     /// The neighbours of `point` and their squared distances, nearest first.
     #[inline(always)]
     pub fn edges(&self, point: u32) -> impl Iterator<Item = (u32, f64)> {
-        let origin = self.row(point);
-        self.neighbours(point).iter().map(move |&to| (to, squared_length(self.row(to), origin)))
+        self.landscape.edges(point, self.degree)
     }
 
     /// The weight of the edge to a point's neighbour of that `rank`, counted from 0.

@@ -81,6 +81,22 @@ def numeric_dtypes(frame: Any) -> set[np.dtype[Any]]:
     return found if all(dtype.kind in "biuf" for dtype in found) else set()
 
 
+def _arrow_numbers(table: Any) -> NDArray[Any] | None:
+    import pyarrow as pa
+
+    kind, *others = types = table.schema.types
+    is_number = pa.types.is_integer(kind) or pa.types.is_float32(kind) or pa.types.is_float64(kind)
+    if not is_number or others != types[:-1]:
+        return None
+    batches = table.to_batches() if isinstance(table, pa.Table) else [table]
+    try:
+        parts = [batch.to_tensor(row_major=False).to_numpy() for batch in batches if len(batch)]
+    except pa.ArrowTypeError:
+        # There is a null.
+        return None
+    return np.asarray(parts[0] if len(parts) == 1 else np.concatenate(parts))
+
+
 def plain_numbers(table: Any) -> NDArray[Any] | None:
     """An `as_table` result as one array of bool or numbers, unless that takes a large copy."""
     if isinstance(table, np.ndarray):
@@ -97,9 +113,12 @@ def plain_numbers(table: Any) -> NDArray[Any] | None:
         is_whole = dtype.is_integer() and not str(dtype).endswith("128")
         # A null would turn integers into floats, which may round them.
         is_plain = not others and (
-            dtype.is_float() or (is_whole and not any(table.null_count().row(0)))
+            dtype.is_float()
+            or ((is_whole or str(dtype) == "Boolean") and not any(table.null_count().row(0)))
         )
         return table.to_numpy() if is_small and is_plain else None
+    if is_instance(table, "pyarrow", "Table", "RecordBatch"):
+        return _arrow_numbers(table) if is_small else None
     if not is_instance(table, "pandas", "DataFrame"):
         return None
     dtypes = numeric_dtypes(table)

@@ -56,3 +56,25 @@ def judge(case, labels):
     labels = without_noise(case.X, labels)
     ari = max(adjusted_rand_score(y[y >= 0], labels[y >= 0]) for y in case.references)
     return ari, any(len(set(labels)) == len(set(y) - {-1}) for y in case.references)
+
+
+def tables():
+    """Real tables with raw columns, and the classes that their collectors gave."""
+    for path in _files("tables", "*.csv.gz"):
+        table = pd.read_csv(path)
+        yield Case(
+            path.name.split(".")[0], table.drop(columns="class"), [pd.factorize(table["class"])[0]]
+        )
+
+
+def embeddings(most_rows=10_000):
+    """Sentence embeddings, pixels and single cells, with their publishers' labels."""
+    for path in _files("embeddings", "*.npz"):
+        with np.load(path) as data:
+            if len(data["y"]) <= most_rows:
+                yield Case(path.stem, data["X"].astype(np.float32), [pd.factorize(data["y"])[0]])
+
+
+def textbook(name):
+    """A table that has no classes, or None."""
+    return next(map(pd.read_csv, _files("textbook", f"{name}.csv")), None)

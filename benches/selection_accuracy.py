@@ -1,95 +1,147 @@
-"""How often the default `select_k` is right: `python -m benches.selection_accuracy [FAMILY ...]`.
+"""How often `select_k` is right, beside its peers: `python -m benches.selection_accuracy`.
 
-Every run draws new data unless `--seed` is given. The shapes need `FASTCVI_DATA`.
+Every run draws new data unless `--seed` is given. The real sets need `FASTCVI_DATA`.
 """
 
 import argparse
-from itertools import product
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import adjusted_rand_score
+from sklearn.cluster import HDBSCAN, AgglomerativeClustering, KMeans
+from sklearn.decomposition import PCA
+from sklearn.metrics import silhouette_score
+from sklearn.neighbors import kneighbors_graph
 
 import fastcvi
-from benches.datasets import Case, shapes
-from benches.sledge_paper.grid import settings
+from benches.datasets import embeddings, without_noise
+from benches.selection_data import DRAWN, REAL, cases
 
 
-def catbird_grid(random):
-    """One seed of the SLEDge paper's grid for each of its 72 settings."""
-    for setting in settings([0]):
-        setting = setting._replace(seed=int(random.integers(2**31)))
-        yield Case(setting.name, setting.data(), [np.repeat(range(setting.k), setting.rate)])
+def ari(case, labels):
+    return max(fastcvi.adjusted_rand_score(y[y >= 0], labels[y >= 0]) for y in case.references)
 
 
-def latent_classes(random):
-    """One-hot tables of 1,500 rows, 2 to 8 classes, and 10 to 29 columns of 2 to 5 values."""
-    for _ in range(60):
-        k, width, concentration = random.integers(2, 9), random.integers(10, 30), (0.4, 0.8)
-        concentration = random.choice(concentration)
-        classes = random.choice(k, 1500, p=random.dirichlet([4] * k))
-        chances = [random.dirichlet([concentration] * v, k) for v in random.integers(2, 6, width)]
-        X = np.hstack([random.multinomial(1, column[classes]) for column in chances])
-        yield Case(f"{k} classes, {width} columns, a={concentration}", X, [classes])
+def k_means_loop(table):
+    X = pd.get_dummies(table).astype(float)
+    X = ((X - X.mean()) / X.std()).fillna(0).to_numpy()
+    labelings = [KMeans(k, n_init=3, random_state=0).fit_predict(X) for k in range(2, 11)]
+    return max(
+        labelings, key=lambda labels: silhouette_score(X, labels, sample_size=3000, random_state=0)
+    )
 
 
-def one_group(draw, widths):
-    def cases(random):
-        for n, width, _ in product((100, 500, 2000), widths, range(2)):
-            yield Case(f"{n} x {width}", draw(random, (n, width)), [np.zeros(n, int)])
-
-    return cases
+def hdbscan(X, size=15):
+    return without_noise(X, HDBSCAN(min_cluster_size=size, copy=True).fit_predict(X))
 
 
-FAMILIES = {
-    "catbird": catbird_grid,
-    "latent-class": latent_classes,
-    "shapes": lambda random: shapes(),
-    "gaussian": one_group(lambda random, size: random.normal(size=size), (2, 3, 5, 10, 30)),
-    "uniform": one_group(lambda random, size: random.random(size), (2, 3, 5, 10, 30)),
-    "coin-flips": one_group(
-        lambda random, size: random.random(size) < random.uniform(0.1, 0.9, size[1]),
-        (5, 10, 20, 50, 100),
-    ),
+def leiden(X, resolutions=(1,)):
+    import igraph
+
+    links = kneighbors_graph(X, 15).tocoo()
+    graph = igraph.Graph(len(X), np.c_[links.row, links.col]).simplify()
+    return [
+        np.array(graph.community_leiden("modularity", resolution=each).membership)
+        for each in resolutions
+    ]
+
+
+def evoc(X):
+    from evoc_rs import EVoC
+
+    return without_noise(X, np.asarray(EVoC().fit_predict(X)))
+
+
+PEERS = {
+    "tables": {"k-means loop": k_means_loop},
+    "more tables": {"k-means loop": k_means_loop},
+    "shapes": {"HDBSCAN": hdbscan},
+    "drawn shapes": {"HDBSCAN": hdbscan},
+    "embeddings": {"Leiden": lambda X: leiden(X)[0], "EVoC": evoc},
 }
 
 
-def judge(case):
+def judge(case, peers=()):
     result = fastcvi.select_k(case.X)
-    ks = [int(labels.max()) + 1 for labels in case.references]
+    others = [result.labelings[name] for name in result.alternatives]
     return {
         "name": case.name,
-        "true k": ks,
         "chosen": result.best,
-        "hit": (result.best_k if result.has_structure or ks != [1] else 1) in ks,
-        "ARI": max(adjusted_rand_score(y[y >= 0], result.labels[y >= 0]) for y in case.references),
-        "has_structure": result.has_structure,
+        "structure": result.structure,
+        "right k": result.best_k in [len(set(y) - {-1}) for y in case.references],
+        "ARI": ari(case, result.labels),
+        "with alternatives": max(ari(case, labels) for labels in [result.labels, *others]),
+        **{name: ari(case, peer(case.X)) for name, peer in dict(peers).items()},
     }
+
+
+def summary(family, rows, peers):
+    """The cells of one line of the table."""
+    verdicts = rows["structure"]
+    claimed = f"{(verdicts != 'none').mean():.1%} ({(verdicts == 'distinct').mean():.1%})"
+    if family in ("one group", "textbook"):
+        return [
+            len(rows),
+            "",
+            "",
+            f"{rows['right k'].mean():.0%}" * (family == "textbook"),
+            claimed,
+            "",
+        ]
+    means = rows.mean(numeric_only=True)
+    others = "; ".join(f"{name} {means[name]:.3f}" for name in peers)
+    return [
+        len(rows),
+        f"{means['ARI']:.3f}",
+        f"{means['with alternatives']:.3f}",
+        f"{means['right k']:.0%}",
+        claimed,
+        others,
+    ]
+
+
+def regret_of_compare(case):
+    """How far the pick among 30 candidates of four methods falls short of the best of them."""
+    X = PCA(50, random_state=0).fit_transform(case.X)
+    ks = [2, 5, 10, 20, 40, 80, 150]
+    labelings = leiden(case.X, 0.05 * 1.8 ** np.arange(12))
+    labelings += [KMeans(k, random_state=0).fit_predict(X) for k in ks]
+    labelings += [AgglomerativeClustering(k).fit_predict(X) for k in ks]
+    labelings += [
+        HDBSCAN(min_cluster_size=size, copy=True).fit_predict(X) for size in (5, 10, 20, 50)
+    ]
+    scores = [ari(case, without_noise(X, labels)) for labels in labelings]
+    return max(scores) - scores[fastcvi.compare(case.X, labelings).best]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("families", nargs="*", help=", ".join(FAMILIES))
-    parser.add_argument("--seed", type=int, default=int(np.random.default_rng().integers(10**6)))
-    parser.add_argument("--repeats", type=int, default=1, help="draws of each generated family")
-    parser.add_argument("--misses", action="store_true", help="list the sets with the wrong k")
+    parser.add_argument("families", nargs="*", help=", ".join([*REAL, *DRAWN, "compare"]))
+    parser.add_argument("--seed", type=int, default=int(np.random.default_rng().integers(1, 10**6)))
+    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--each", action="store_true", help="list every set")
     options = parser.parse_args()
-    print(f"seed {options.seed}\n\n| Data | Sets | Right k | Mean ARI | `has_structure` |")
-    print("|---|---|---|---|---|")
-    for family in options.families or FAMILIES:
-        random = np.random.default_rng([options.seed, list(FAMILIES).index(family)])
-        draws = range(1 if family == "shapes" else options.repeats)
-        rows = pd.DataFrame([judge(case) for _ in draws for case in FAMILIES[family](random)])
-        if rows.empty:
-            print(f"| {family} | skipped: FASTCVI_DATA is not set | | | |")
+    print(f"seed {options.seed}\n")
+    print("| Data | Sets | ARI | With alternatives | Right k | Structure (distinct) | Peers' ARI |")
+    print("|---|---|---|---|---|---|---|")
+    for family in options.families or [*REAL, *DRAWN, "compare"]:
+        if family == "compare":
+            regrets = [regret_of_compare(case) for case in embeddings()]
+            print(f"\ncompare falls short of the best candidate by {np.round(regrets, 2)}")
             continue
-        hits, ari, structure = rows[["hit", "ARI", "has_structure"]].mean()
-        shown_ari = f"{ari:.3f}" if rows["true k"][0] != [1] else ""
-        print(
-            f"| {family} | {len(rows)} | {hits:.1%} | {shown_ari} | {structure:.1%} |", flush=True
-        )
-        if options.misses and hits < 1:
-            print(rows[~rows["hit"]].drop(columns="hit").round(2).to_string(index=False))
+        peers = {} if options.no_peers else PEERS.get(family, {})
+        found = [
+            judge(case, peers) | {"aside": aside} for case, aside in cases(family, options.seed)
+        ]
+        if not found:
+            print(f"| {family} | skipped: the data is not here | | | | | |")
+            continue
+        rows = pd.DataFrame(found)
+        print("|", " | ".join(map(str, [family, *summary(family, rows, peers)])), "|", flush=True)
+        if family in REAL:
+            cells = summary(family, rows[rows["aside"]], peers)
+            print("|", " | ".join(map(str, [f"{family}, set aside", *cells])), "|")
+        if options.each:
+            print(rows.round(2).to_string(index=False))
 
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ def test_select_finds_the_groups_and_leaves_out_the_id(run):
 
 def test_text_starts_with_the_verdict_and_cannot_drive_the_terminal(run):
     text = run(f"{SELECT} --top 9")
-    assert "3 clusters" in text.splitlines()[0]
+    assert "3 distinct clusters" in text.splitlines()[0]
     assert "\x1b" not in text
     assert "\\x1b[2J" in text
 
@@ -212,7 +212,7 @@ def test_report_is_self_contained_and_shows_markup_as_text(run, tmp_path):
     page = Page((tmp_path / "out.html").read_text(encoding="utf-8"))
     assert not {"script", "b", "link"} & set(page.tags)
     assert page.tags.index("h1") < page.tags.index("img")
-    assert "3 clusters" in page.text
+    assert "3 distinct clusters" in page.text
     assert MARKUP in page.text
     pictures = [b64decode(link.removeprefix("data:image/svg+xml;base64,")) for link in page.links]
     words = ["".join(ElementTree.fromstring(picture).itertext()) for picture in pictures]

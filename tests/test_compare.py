@@ -47,7 +47,7 @@ def test_shapes_win_and_the_dissent_is_shown():
     result = compare(moons, {**k_means(moons, [2, 8]), "true": truth})
     assert result.best == result.winners["dcvi"] == "true"
     assert result.winners["silhouette"] != "true"
-    assert "Silhouette" in result.verdict
+    assert "Silhouette" in str(result)
 
 
 @pytest.mark.parametrize("indices", [None, "silhouette", ["dunn", "davies_bouldin", "dcvi"]])

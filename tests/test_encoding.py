@@ -70,11 +70,13 @@ def test_columns_are_standardised_only_if_their_units_differ():
         np.testing.assert_allclose(encoding.points.std(axis=0), 1, rtol=0.01)
 
 
-def test_a_gap_is_filled_from_the_same_cluster():
+def test_a_gap_is_filled_from_its_row_whatever_the_order():
     table = np.c_[X, Y * 100 + X[:, 0]]
     holed = table.copy()
     holed[::5, 2] = np.nan
-    assert np.abs(Encoding(holed, scale=False).points - table).max() < 5
+    filled = Encoding(holed, scale=False).points
+    assert np.abs(filled - table)[::5, 2].mean() < table[:, 2].std() / 2
+    np.testing.assert_allclose(Encoding(holed[::-1], scale=False).points[::-1], filled)
 
 
 def test_rare_values_are_pooled():
@@ -85,7 +87,7 @@ def test_rare_values_are_pooled():
 
 def test_narrow_integers_do_not_overflow():
     ratings = np.tile(np.array([[-128, 125], [-127, 126], [-126, 127]], np.int8), (20, 1))
-    np.testing.assert_array_equal(Encoding(ratings).codes_of(slice(3)), [[0, 1, 2]] * 2)
+    np.testing.assert_array_equal(Encoding(ratings).table.codes(slice(3)).T, [[0, 1, 2]] * 2)
 
 
 @pytest.mark.parametrize(

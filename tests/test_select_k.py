@@ -12,6 +12,7 @@ from sklearn.datasets import make_blobs
 from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_info
 
 import fastcvi
 from fastcvi import select_k
@@ -44,6 +45,8 @@ def test_a_named_estimator_and_index_equal_the_plain_loop(table):
         make_pipeline(StandardScaler(), KMeans(n_init=3)),
         ward,
         DBSCAN(2),
+        make_pipeline(StandardScaler(), make_pipeline(KMeans(n_init=3))),
+        AgglomerativeClustering(None, distance_threshold=30),
         [KMeans(), KMeans(n_init=2)],
         {"mine": ward, "density": fastcvi.MSTDCVI()},
     ],
@@ -92,13 +95,7 @@ def test_the_table_holds_the_scores_of_the_labelings():
             metrics.silhouette_score(X, labels)
         )
         assert result.table["k"][name] == len(set(labels))
-    assert set(result.table["method"]) == {
-        "k-means",
-        "Ward",
-        "average linkage",
-        "mixture",
-        "MST-DCVI",
-    }
+    assert set(result.table["method"]) == {"k-means", "mixture", "Leiden", "MST-DCVI"}
 
 
 def test_neither_threads_nor_row_order_change_the_result():
@@ -109,8 +106,9 @@ def test_neither_threads_nor_row_order_change_the_result():
     np.testing.assert_array_equal(backwards.labels[::-1], first.labels)
 
 
-@pytest.mark.parametrize("estimator", [None, KMeans()])
-def test_candidates_run_on_a_dask_cluster(client, estimator):
+def test_fits_run_on_a_dask_cluster(client):
+    estimator = KMeans()
+
     def tasks_run():
         return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
@@ -133,9 +131,45 @@ def test_the_result_pickles():
     assert str(pickle.loads(pickle.dumps(result))) == str(result)
 
 
-def test_the_verdict_warns_of_the_end_of_the_range():
-    assert "widen k_range" in select_k(X, range(2, 4)).verdict
-    assert "widen k_range" not in select_k(X, KS).verdict
+def test_the_end_of_the_range_is_noted():
+    assert "No larger k" in str(select_k(X, range(2, 4)))
+    assert "No larger k" not in str(select_k(X, KS))
+    assert "No larger k" not in str(select_k(X, [4]))
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "loky"])
+def test_other_joblib_backends(backend):
+    with joblib.parallel_config(backend=backend, n_jobs=2):
+        assert select_k(X, KS, estimator=AgglomerativeClustering(), progress=True).best_k == 4
+
+
+def test_n_jobs_limits_the_estimators_threads():
+    def counting(X, k):
+        assert {pool["num_threads"] for pool in threadpool_info()} == {1}
+        return ward(X, k)
+
+    assert not select_k(X, KS, estimator=counting, n_jobs=2).table["problem"].any()
+
+
+def test_an_estimator_may_get_the_table_untouched():
+    table = pd.DataFrame(X, columns=list("abc")).assign(town=["x", None, "y"] * 100)
+
+    def on_numbers(given, k):
+        assert given is table
+        return ward(given[list("abc")], k)
+
+    result = select_k(table, KS, estimator=on_numbers, encode=False)
+    assert result.best_k == 4
+    assert set(result.encoding.columns["treatment"]) == {"given to the estimator untouched"}
+
+
+def test_any_exception_is_that_candidates_problem():
+    result = select_k(X, KS, estimator=lambda X, k: {4: Y}[k])
+    assert (result.best_k, result.table["problem"].iloc[0]) == (4, "the fit failed: KeyError: 2")
+
+
+def test_a_huge_range_costs_nothing():
+    assert select_k(X, range(2, 10**18)).best_k == 4
 
 
 @pytest.mark.parametrize(
@@ -150,13 +184,18 @@ def test_the_verdict_warns_of_the_end_of_the_range():
         ({"estimator": []}, "estimator is empty"),
         ({"indices": ["elbow"]}, "'elbow'; choose among"),
         ({"indices": []}, "indices is empty"),
-        ({"indices": "sledge"}, "categorical=True"),
+        ({"indices": "sledge"}, "declare it categorical"),
         ({"indices": "gap", "estimator": DBSCAN()}, "takes k"),
         ({"metric": "precomputed"}, "silhouette_score"),
         ({"scale": "yes"}, "scale must be"),
         ({"progress": "yes"}, "progress must be"),
         ({"categorical": ["colour"]}, "'colour'"),
         ({"n_jobs": 0}, "n_jobs"),
+        ({"encode": False}, "none was given"),
+        ({"min_size": 0.6}, "allow smaller"),
+        ({"min_size": "big"}, "min_size must"),
+        ({"random_state": -1}, "random_state must"),
+        ({"sample_weight": [1, 2]}, "300 rows"),
     ],
 )
 def test_bad_options(options, message):

@@ -1,22 +1,21 @@
-"""The default rule of select_k: right on tables of every kind, and its model."""
+"""The default rule of select_k is right on tables of every kind."""
 
+import subprocess
+import sys
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.stats import multivariate_normal
+from scipy.sparse import csr_array
 from sklearn.datasets import load_wine, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import kneighbors_graph
 
 from benches import selection_accuracy
 from benches.datasets import shapes
-from fastcvi import catbird, get_rate, select_k
-from fastcvi.selection import _sample as sample
-from fastcvi.selection._model import CATEGORY_WEIGHT, Model, Terms
-from tests.reference import selection as reference
+from fastcvi import catbird, compare, get_rate, modularity_score, select_k
+from fastcvi.selection._rule import sample
 
 X, Y = make_blobs(400, 3, centers=4, random_state=1)
 
@@ -49,11 +48,11 @@ def test_a_real_table_in_mixed_units():
     assert_finds(*load_wine(return_X_y=True), least_ari=0.8)
 
 
-def test_only_the_default_range_may_be_exceeded():
+def test_only_a_given_range_is_a_limit():
     centres = np.mgrid[:4, :4].reshape(2, -1).T * 12
     grid, truth = make_blobs(800, centers=centres, random_state=0)
-    assert "widen" not in assert_finds(grid, truth).verdict
-    assert select_k(grid, range(2, 6)).table["k"].max() == 5
+    assert "No larger" not in str(assert_finds(grid, truth))
+    assert select_k(grid, range(2, 11)).table["k"].max() == 10
 
 
 @pytest.mark.parametrize("change", [[1e200, 0], [1e-200, 0], [1, 1e8], [[1, 1000, 0.01], 0]])
@@ -119,7 +118,7 @@ def test_one_group_has_no_structure(draw):
 @pytest.mark.parametrize("data", [(X, Y), make_moons(1500, noise=0.05, random_state=0)])
 def test_rows_outside_the_sample_get_labels(data, monkeypatch):
     monkeypatch.setattr(sample, "MAX_ROWS", len(data[0]) // 2)
-    assert assert_finds(*data).n_scored <= sample.MAX_ROWS
+    assert assert_finds(*data).n_scored <= len(data[0]) // 2
 
 
 @pytest.mark.usefixtures("data_dir")
@@ -129,27 +128,76 @@ def test_published_shapes():
     assert np.mean([verdict["ARI"] for verdict in verdicts]) > 0.6
 
 
-@given(
-    st.integers(0, 2**32), st.integers(2, 30), st.lists(st.integers(1, 4), min_size=1, max_size=4)
-)
-def test_the_fit_of_categories_is_a_code_length(seed, n_rows, n_values):
+@pytest.mark.parametrize(("spacing", "structure"), [(9, "distinct"), (0, "none")])
+def test_the_three_verdicts(spacing, structure):
+    random = np.random.default_rng(0)
+    found = select_k(random.normal(size=(900, 3)) + spacing * np.eye(3)[np.arange(900) % 3])
+    assert found.structure == structure
+    assert found.verdict.count(". ") <= 1
+    trait = random.normal(size=(900, 1)) + random.normal(size=(900, 8))
+    assert select_k(np.digitize(trait, [-1.5, -0.5, 0.5, 1.5])).structure == "overlapping"
+
+
+def test_nested_groups_are_each_others_alternatives():
+    centres = [[0, 0], [4.2, 0], [0, 14], [4.2, 14]]
+    found = select_k(make_blobs(800, centers=centres, random_state=0)[0])
+    ks = {found.best_k, *found.table["k"][found.alternatives]}
+    assert {2, 4} <= ks
+    assert "nearly as good" in found.verdict
+
+
+def embeddings(n_rows, k, seed=0):
     random = np.random.default_rng(seed)
-    codes = random.integers(-1, n_values, (n_rows, len(n_values)))
-    labels = np.unique(random.integers(3, size=n_rows), return_inverse=True)[1]
-    flags = np.hstack([codes[:, [at]] == np.arange(count) for at, count in enumerate(n_values)])
-    model = Model(Terms.of(np.empty((n_rows, 0)), flags.astype(float)), 0, np.array(n_values))
-    expected = CATEGORY_WEIGHT * reference.category_log_probability(codes, labels, n_values)
-    assert model.category_fits(model.sums(labels)).sum() == pytest.approx(expected, abs=1e-9)
+    truth = np.arange(n_rows) % k
+    rows = random.normal(size=(k, 96))[truth] + random.normal(size=(n_rows, 96))
+    return (rows / np.linalg.norm(rows, axis=1, keepdims=True)).astype(np.float32), truth
 
 
-def test_the_model_of_numbers_is_a_gaussian():
-    table = X @ np.triu(np.ones((3, 3)))
-    model = Model(Terms.of(table, np.empty((400, 0))), 3, np.empty(0, int))
-    sums = model.sums(Y)
-    _, means, covariances = model.number_fit(sums)
-    np.testing.assert_allclose(means, [table[label == Y].mean(axis=0) for label in range(4)])
-    densities = [
-        multivariate_normal(*pair).logpdf(table) for pair in zip(means, covariances, strict=True)
-    ]
-    expected = np.array(densities) + np.log(1 / 4) + 1.5 * np.log(2 * np.pi)
-    np.testing.assert_allclose(model.log_joint(sums, model.terms), expected, atol=1e-7)
+def test_many_small_clusters_in_many_columns():
+    assert_finds(*embeddings(2400, 120))
+
+
+def test_a_tiny_cluster_in_a_large_table():
+    table, truth = make_blobs([30_000, 29_820, 180], centers=9 * np.eye(3, 6), random_state=0)
+    assert_finds(table, truth)
+
+
+def test_the_metric_governs_the_clusters():
+    random = np.random.default_rng(0)
+    directions, truth = embeddings(600, 3)
+    is_long = np.arange(600) % 2
+    table = directions * (1 + 30 * is_long[:, None]) * random.uniform(0.9, 1.1, (600, 1))
+    assert_finds(table, truth, metric="cosine")
+    assert adjusted_rand_score(truth, select_k(table).labels) < 0.8
+
+
+def test_a_given_graph_governs_the_clusters():
+    table, truth = embeddings(600, 6)
+    graph = kneighbors_graph(table, 10)
+    noise = np.random.default_rng(1).normal(size=(600, 40))
+    assert adjusted_rand_score(truth, select_k(noise, graph=graph).labels) > 0.95
+    ranked = compare(noise, {"other": np.arange(600) // 100, "true": truth}, graph=graph)
+    assert ranked.best == "true"
+    assert ranked.table["modularity"]["true"] == pytest.approx(
+        modularity_score(noise, truth, graph=graph)
+    )
+
+
+def test_sparse_terms_stay_sparse():
+    random = np.random.default_rng(0)
+    truth = np.arange(900) % 6
+    words = (
+        np.where(random.random((900, 30)) < 0.5, truth[:, None] * 100, 1000)
+        + random.zipf(1.3, (900, 30)) % 100
+    )
+    counts = csr_array((np.ones(27_000), words.ravel() * 200, np.arange(901) * 30), (900, 250_000))
+    found = assert_finds(counts, truth)
+    assert found.table["silhouette"].notna().all()
+    assert compare(counts, [truth // 2, truth]).best == 1
+
+
+def test_the_default_call_imports_no_scikit_learn():
+    code = """import sys, numpy, fastcvi
+str(fastcvi.select_k(numpy.sin(numpy.arange(300)).reshape(-1, 3)))
+assert "sklearn" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", code], check=True)

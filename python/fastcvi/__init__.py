@@ -47,6 +47,10 @@ _LAZY = {
     "MSTDCVI": "._mstdcvi",
     "compare": ".selection",
     "select_k": ".selection",
+    "SelectK": "._select_k_estimator",
+    "Segments": ".selection",
+    "load": ".selection",
+    "stability": ".selection",
     "Comparison": ".selection",
     "Selection": ".selection",
 }
@@ -55,7 +59,8 @@ if TYPE_CHECKING:
     from . import compat as compat
     from ._describe import Description, describe
     from ._mstdcvi import MSTDCVI
-    from .selection import Comparison, Selection, compare, select_k
+    from ._select_k_estimator import SelectK
+    from .selection import Comparison, Segments, Selection, compare, load, select_k, stability
 else:
 
     def __getattr__(name: str) -> object:
@@ -76,6 +81,8 @@ __all__ = [
     "DensityCores",
     "Description",
     "Index",
+    "Segments",
+    "SelectK",
     "Selection",
     "__version__",
     "adjusted_mutual_info_score",
@@ -107,6 +114,7 @@ __all__ = [
     "homogeneity_completeness_v_measure",
     "homogeneity_score",
     "lccv_score",
+    "load",
     "make_scorer",
     "modularity_score",
     "mutual_info_score",
@@ -120,5 +128,6 @@ __all__ = [
     "silhouette_score",
     "sledge_score",
     "sledge_score_clusters",
+    "stability",
     "v_measure_score",
 ]

@@ -1,7 +1,6 @@
 """The parts of the selection rules, straight from their definitions."""
 
 from itertools import combinations, permutations
-from math import log
 
 import numpy as np
 
@@ -17,16 +16,3 @@ def dispersion(X, labels, power):
 def matching_distance(first, second):
     orders = permutations(range(len(second)))
     return min(np.linalg.norm(first - second[list(order)], axis=1).mean() for order in orders)
-
-
-def category_log_probability(codes, labels, n_values):
-    """Predicts each cell from the cells above it in its cluster; -1 is no answer."""
-    total = 0.0
-    for column, count in zip(codes.T, n_values, strict=True):
-        overall = np.bincount(column[column >= 0], minlength=count) + 0.5
-        seen = {label: overall * count / overall.sum() for label in labels}
-        for value, label in zip(column, labels, strict=True):
-            if value >= 0:
-                total += log(seen[label][value] / seen[label].sum())
-                seen[label][value] += 1
-    return total

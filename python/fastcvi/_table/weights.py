@@ -28,7 +28,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
         return None
     weights = read_chunk_weights(sample_weight, n_rows)
     if not weights.any():
-        raise ValueError("sample_weight is 0 for every row")
+        raise ValueError("sample_weight is zero for every row")
     return weights
 
 

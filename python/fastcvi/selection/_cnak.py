@@ -9,15 +9,12 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
-from sklearn.cluster import KMeans
-from sklearn.metrics import pairwise_distances_argmin
 
+from .._clustering import kmeans
 from .._table import check_count, check_fraction
-from ._candidates import Clusterer
+from ._labels import Codes
 from ._progress import Runner
-from ._strays import Codes
+from ._sweep import Clusterer
 
 _FIRST_RUNS = 4
 _MAX_RUNS = 100
@@ -59,10 +56,12 @@ class CNAK:
         if int(self.fraction * len(X)) < max(ks):
             raise ValueError(
                 f"CNAK's subsamples have {int(self.fraction * len(X))} rows, too few for "
-                f"k = {max(ks)}; lower k_range"
+                f"k = {max(ks)}; ask for fewer clusters"
             )
         seeds = [(k, [seed, k, repeat]) for k in ks for repeat in range(self.repeats)]
-        results = runner.run("CNAK", [partial(self._score, X, *each) for each in seeds])
+        results = runner.run(
+            "CNAK", [partial(self._score, X, *each, runner.threads) for each in seeds]
+        )
         scores = np.reshape([score for score, _ in results], (len(ks), -1))
         centroids = [centroids for _, centroids in results[:: self.repeats]]
         columns = {"score": scores.mean(axis=1), "repeats": list(scores), "centroids": centroids}
@@ -72,15 +71,20 @@ class CNAK:
         picks = np.stack(curve["repeats"].tolist()).argmin(axis=0)
         return int(curve.index[np.bincount(picks).argmax()])
 
-    def _score(self, X: NDArray[Any], k: int, seed: list[int]) -> tuple[float, NDArray[Any]]:
+    def _score(
+        self, X: NDArray[Any], k: int, seed: list[int], n_jobs: int | None
+    ) -> tuple[float, NDArray[Any]]:
         random = np.random.default_rng(seed)
 
         def run() -> NDArray[Any]:
             rows = X[random.choice(len(X), int(self.fraction * len(X)), replace=False)]
             # One cluster has one solution, whatever the start.
             starts = self.n_init if k > 1 else 1
-            model = KMeans(k, n_init=starts, random_state=random.integers(2**32))
-            return np.asarray(model.fit(rows).cluster_centers_)
+            [fit] = kmeans(
+                rows, [k], starts=starts, seed=int(random.integers(2**32)), n_jobs=n_jobs
+            )
+            # Fewer distinct rows than k leave some centroids on top of others.
+            return np.resize(fit.centres, (k, X.shape[1]))
 
         runs = [run() for _ in range(_FIRST_RUNS)]
         distances = [matching(*pair)[0] for pair in combinations(runs, 2)]
@@ -92,7 +96,9 @@ class CNAK:
 
 def matching(first: NDArray[Any], second: NDArray[Any]) -> tuple[float, NDArray[Any]]:
     """The mean distance in the cheapest pairing of centroids, and `second` in that order."""
-    costs = cdist(first, second)
+    from scipy.optimize import linear_sum_assignment
+
+    costs = np.linalg.norm(first[:, None] - second, axis=2)
     rows, columns = linear_sum_assignment(costs)
     return float(costs[rows, columns].mean()), second[columns]
 
@@ -100,7 +106,3 @@ def matching(first: NDArray[Any], second: NDArray[Any]) -> tuple[float, NDArray[
 def runs_wanted(distances: list[float]) -> float:
     mean = np.mean(distances)
     return float(_RUNS_PER_VARIATION * np.std(distances) / mean) if mean else 0.0
-
-
-def nearest_centroids(X: NDArray[Any], centroids: NDArray[Any]) -> Codes:
-    return np.unique(pairwise_distances_argmin(X, centroids), return_inverse=True)[1]

@@ -1,16 +1,21 @@
 """`compare`: which of several clusterings of a table is best."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from .._table import read_labels
 from .._table.labelings import name_labelings
 from .._table.schema import Categorical, Kinds
-from ._candidates import Candidate
-from ._criteria import Resampling, default_criteria, read_criteria
+from ._arguments import read_sample_weight
+from ._contest import Contest
+from ._criteria import EVIDENCE, Resampling, default_criteria, read_criteria
 from ._encoding import Encoding
+from ._labels import Candidate
+from ._progress import limited_threads
 from ._ranking import Ranking
 from ._results import Comparison
-from ._scoring import Scorer
+from ._rule.judge import Judge
+from ._rule.sample import Options
 
 
 def compare(
@@ -19,9 +24,12 @@ def compare(
     *,
     indices: Any = None,
     metric: Any = None,
+    graph: Any = None,
     categorical: Categorical = False,
     kinds: Kinds = None,
+    columns: Iterable[Any] | None = None,
     scale: bool | str = "auto",
+    sample_weight: Any = None,
     noise_label: object = -1,
     n_jobs: int | None = None,
 ) -> Comparison:
@@ -36,13 +44,8 @@ def compare(
     indices : str or list of str, optional
         Names from `fastcvi.registry.INDICES`, or "evidence"; several rank by mean rank.
         By default the evidence ranks, as in `select_k`, and other indices are shown beside it.
-    metric : str or callable, optional
-        For the indices. The default is Hamming for categories and Euclidean for the rest.
-    categorical : bool or list of column names, default False
-        The numeric columns that hold codes.
-    kinds : dict, optional
-        What some columns are, where the guess is wrong: `{"zip": "category"}`, or the levels of a
-        rating in order.
+    metric, graph, categorical, kinds, columns, sample_weight
+        As in `select_k`.
     scale : "auto" or bool, default "auto"
         Whether the indices see standardised numbers. "auto" does so if X also has text.
     noise_label : default -1
@@ -53,29 +56,42 @@ def compare(
     Returns
     -------
     Comparison
-        With `table` from best to worst, `best`, `winners`, `verdict` and `plot()`.
+        With `table` from best to worst, `best`, `alternatives`, `winners`, `verdict` and `plot()`.
     """
-    encoding = Encoding(X, categorical, scale, metric, True, indices is not None, kinds)
-    criteria = default_criteria(encoding) if indices is None else read_criteria(indices)
-    for name, criterion in criteria.items():
-        if isinstance(criterion, Resampling):
-            raise ValueError(f"{name!r} clusters the data itself, so it works only in select_k")
-    candidates = [
-        _read_candidate(name, labels, encoding.n_rows, noise_label)
-        for name, labels in name_labelings(labelings)
-    ]
-    if not candidates:
-        raise ValueError('labelings is empty; pass one or more clusterings, as {"name": labels}')
-    scorer = Scorer(encoding, metric is not None, 0, n_jobs)
-    ranking = Ranking(candidates, scorer, indices is not None)
-    deciding = ranking.add_all(criteria, {})
-    table = ranking.table(list(criteria), deciding).drop(columns="method").sort_values("rank")
-    best = table.index[0] if ranking.can_win else None
-    return Comparison(table, best, ranking.winners, criteria, encoding, ranking.n_scored, deciding)
+    with limited_threads(n_jobs):
+        encoding = Encoding(
+            X, categorical, scale, metric, True, indices is not None, kinds, columns, n_jobs
+        )
+        criteria = default_criteria(encoding, graph) if indices is None else read_criteria(indices)
+        for name, criterion in criteria.items():
+            if isinstance(criterion, Resampling):
+                raise ValueError(f"{name!r} clusters the data itself, so it works only in select_k")
+        candidates = [
+            _read_candidate(name, labels, encoding, noise_label)
+            for name, labels in name_labelings(labelings)
+        ]
+        if not candidates:
+            raise ValueError(
+                'labelings is empty; pass one or more clusterings, as {"name": labels}'
+            )
+        weights = read_sample_weight(sample_weight, encoding.n_rows)
+        options = Options(scale, metric, graph, weights, 0, n_jobs)
+        contest = Contest(
+            candidates,
+            encoding,
+            Judge(encoding.table, options),
+            options,
+            sees_all=indices is not None,
+        )
+        deciding = [EVIDENCE.name] if indices is None else list(criteria)
+        return Comparison(Ranking(contest, criteria, deciding, {}))
 
 
-def _read_candidate(name: Any, labels: Any, n_rows: int, noise_label: object) -> Candidate:
+def _read_candidate(name: Any, labels: Any, encoding: Encoding, noise_label: object) -> Candidate:
     try:
-        return Candidate(name, read_labels(labels, n_rows, noise_label, 0).partition.codes)
+        found = read_labels(
+            labels, encoding.n_rows, noise_label, 0, X=encoding.table.source.container
+        )
     except ValueError as error:
         return Candidate(name, None, problem=str(error))
+    return Candidate(name, found.partition.codes)

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from .._indices.consensus import consensus_score
 from .._table import check_count, check_fraction
-from ._candidates import Clusterer
+from ._labels import Codes
 from ._progress import Runner
-from ._strays import Codes
+from ._sweep import Clusterer
 
 
 @dataclass(frozen=True)

@@ -1,98 +1,165 @@
-"""The numeric columns as the default rule sees them: unskewed, unrounded and not too many."""
+"""The one way from a table's rows to points: plain data, which also applies to new rows."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.extmath import randomized_svd
 
-from ._encoding import Encoding
-from ._model import Floats
+from .._table.schema import Rows, Schema, Table
+from ._imputation import Floats, Imputer
 
-MAX_COMPONENTS = 16
-"""More numeric columns than this are reduced to their principal components."""
+FAR = 6.0
+"""Beyond this many spreads a coordinate grows only as a logarithm, so no odd cell can dominate."""
 
-_ROWS_A_COMPONENT = 5
-_HEAP_SHARE = 0.1
-_HEAP_WIDTH = 2.5
-"""Standard deviations that all rows would fill at the density of a Gaussian's peak."""
-_SKEWED = 1.0
-_POWERS = (1, 1 / 2, 1 / 3, 1 / 10)
-"""The last is nearly a logarithm, and takes a zero."""
-_FARTHEST = 1e4
-"""Numbers are drawn in to this many spreads, so that one wild value costs no precision."""
+_CELLS_AT_ONCE = 1 << 21
+_GRID = 2.0**16
+"""Rounding to this grid hides the last bits, which vary with a table's unit and offset."""
 
 
-class Coordinates:
-    """Fitted to `rows`, whose own coordinates are `fitted`."""
-
-    def __init__(
-        self, encoding: Encoding, rows: NDArray[np.intp], random: np.random.Generator
-    ) -> None:
-        self._encoding = encoding
-        each_its_own = encoding.units_differ if encoding.scale == "auto" else encoding.scale
-        self._unit = encoding.spreads if each_its_own else encoding.spreads.max()
-        given = encoding.numbers_of(rows)
-        is_amount = (given >= 0).all(axis=0)
-        # A heap of zeros, as in money spent, is the low end of its column and not a cluster.
-        zeros = (given == 0).mean(axis=0)
-        self._heap_widths = np.where(is_amount & (zeros > _HEAP_SHARE), _HEAP_WIDTH * zeros, 0)
-        numbers = _unrounded(self._standardised(given, random.random(given.shape)), random)
-        self._origins = -encoding.centres / encoding.spreads
-        amounts = numbers - self._origins
-        self._powers = np.where(is_amount, _straightening_powers(np.abs(amounts)), 1)
-        self._bent = self._powers < 1
-        roots = np.abs(amounts[:, self._bent]) ** self._powers[self._bent]
-        self._root_centres, self._root_spreads = roots.mean(axis=0), roots.std(axis=0)
-
-        self._axes = None
-        self.fitted = self._placed(numbers)
-        count = max(1, min(MAX_COMPONENTS, len(rows) // _ROWS_A_COMPONENT))
-        if numbers.shape[1] > max(count, 3):
-            centred = self.fitted - self.fitted.mean(axis=0)
-            self._axes = randomized_svd(centred, count, random_state=0)[2].T
-            self.fitted = self.fitted @ self._axes
-
-    def of(self, rows: NDArray[np.intp]) -> Floats:
-        return self._placed(self._standardised(self._encoding.numbers_of(rows), 0.5))
-
-    def _standardised(self, given: NDArray[Any], places_in_heap: Floats | float) -> Floats:
-        encoding = self._encoding
-        numbers = (given - encoding.centres) / encoding.spreads
-        if self._heap_widths.any():
-            numbers += (given == 0) * self._heap_widths * places_in_heap
-        return np.asarray(numbers.clip(-_FARTHEST, _FARTHEST))
-
-    def _placed(self, numbers: NDArray[Any]) -> Floats:
-        bent = self._bent
-        roots = np.abs(numbers[:, bent] - self._origins[bent]) ** self._powers[bent]
-        numbers[:, bent] = (roots - self._root_centres) / self._root_spreads
-        numbers *= self._encoding.spreads / self._unit
-        return numbers if self._axes is None else numbers @ self._axes
+def cell_places(schema: Schema) -> NDArray[np.intp]:
+    """The table's column for each column of `read_cells`."""
+    places = [variable.place for variable in schema.variables]
+    return np.append(schema.number_places, np.array(places, np.intp))
 
 
-def _unrounded(numbers: Floats, random: np.random.Generator) -> Floats:
-    """Spreads each value over its rounding step, so that ties do not pass for tight clusters."""
-    gaps = np.diff(np.sort(numbers, axis=0), axis=0)
-    steps = np.where(gaps > 1e-9, gaps, np.inf).min(axis=0, initial=1)
-    return np.asarray(numbers + steps * random.uniform(-0.5, 0.5, numbers.shape))
+def read_cells(table: Table, rows: Rows) -> NDArray[Any]:
+    """The numbers, then each variable's scores or codes. NaN is missing. Treat it as read-only."""
+    variables = table.schema.variables
+    if not variables:
+        return table.numbers(rows)
+    # The extra last place is the one that -1 reads.
+    scores = np.full((len(variables), max(len(each.levels) for each in variables) + 1), np.nan)
+    for row, variable in zip(scores, variables, strict=True):
+        row[: len(variable.levels)] = variable.scores
+    values = scores[np.arange(len(variables)), table.codes(rows)]
+    return np.hstack([table.numbers(rows), values]) if len(table.schema.number_places) else values
 
 
-def _straightening_powers(amounts: Floats) -> Floats:
-    """For each column with a long right tail, the root that leaves it most symmetric.
+def read_sparse_cells(table: Table) -> Any:
+    """`read_cells` as a sparse array, with 0 for missing, if the table is sparse. Else None."""
+    if table.block is None or isinstance(table.block, np.ndarray):
+        return None
+    from scipy.sparse import csr_array
 
-    Gaussians would otherwise cut the tail of incomes, say, into a row of clusters.
-    """
-    # The outer rows are drawn in, since a few outliers are no tail.
-    amounts = amounts.clip(*np.quantile(amounts, [0.01, 0.99], axis=0, method="nearest"))
-    powers = np.ones(amounts.shape[1])
-    skewed = _skewness(amounts) > _SKEWED
-    left = np.abs([_skewness(amounts[:, skewed] ** power) for power in _POWERS])
-    powers[skewed] = np.take(_POWERS, left.argmin(axis=0))
-    return powers
+    cells = csr_array(table.block, dtype=np.float64, copy=True)
+    cells.sum_duplicates()
+    cells.data[np.isnan(cells.data)] = 0
+    return cells
 
 
-def _skewness(values: Floats) -> Floats:
-    offsets = values - values.mean(axis=0)
-    squares = offsets * offsets
-    return np.asarray((squares * offsets).mean(axis=0) / squares.mean(axis=0).clip(1e-30) ** 1.5)
+def row_chunks(n_rows: int, n_columns: int) -> Iterator[slice]:
+    step = max(_CELLS_AT_ONCE // n_columns, 1)
+    return (slice(start, start + step) for start in range(0, n_rows, step))
+
+
+class Columns(NamedTuple):
+    """Coordinates made from cells, with an entry for each in every array."""
+
+    sources: NDArray[np.intp]
+    """The column of `read_cells`."""
+    levels: Floats
+    """The code that an indicator marks. With NaN the cell itself is taken."""
+    origins: Floats
+    knees: Floats
+    """Unless it is 0, a skewed value x is replaced by asinh((x - origin) / knee)."""
+    centres: Floats
+    scales: Floats
+
+    @classmethod
+    def linear(cls, sources: Any, centres: Any, scales: Any, levels: Any = np.nan) -> "Columns":
+        zeros = np.zeros(len(sources))
+        return cls(
+            np.asarray(sources, np.intp),
+            zeros + levels,
+            zeros,
+            zeros,
+            zeros + centres,
+            zeros + scales,
+        )
+
+    @classmethod
+    def joined(cls, parts: list["Columns"]) -> "Columns":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, places: Any) -> "Columns":
+        return Columns(*(values[places] for values in self))
+
+    def of(self, cells: NDArray[Any]) -> NDArray[np.float64]:
+        """NaN stays NaN."""
+        values = cells.take(self.sources, axis=1).astype(np.float64, copy=False)
+        if (marks := self.levels == self.levels).any():
+            codes = values[:, marks]
+            values[:, marks] = np.where(codes == codes, codes == self.levels[marks], np.nan)
+        if (bent := self.knees != 0).any():
+            values[:, bent] = np.arcsinh((values[:, bent] - self.origins[bent]) / self.knees[bent])
+        values -= self.centres
+        values /= self.scales
+        return values
+
+
+class Coordinates(NamedTuple):
+    columns: Columns
+    imputer: Imputer | None
+    """Without one, a missing cell is 0."""
+    far: float = np.inf
+    roots: bool = False
+    """Whether to take square roots, which evens out the variance of counts."""
+    cosine: bool = False
+    """Whether rows are scaled to length 1."""
+    axes: Floats | None = None
+    """The principal axes to project on."""
+
+    @property
+    def width(self) -> int:
+        return len(self.columns.sources) if self.axes is None else self.axes.shape[1]
+
+    def unprojected(self, cells: Any) -> Any:
+        """Sparse cells stay sparse, so they need columns that leave 0 as it is."""
+        if not isinstance(cells, np.ndarray):
+            points = cells[:, self.columns.sources]
+            points.data /= self.columns.scales[points.indices]
+            points.data = self.compressed(points.data)
+            return _unit_rows(points) if self.cosine else points
+        points = self.compressed(self.columns.of(cells))
+        if self.imputer is None:
+            np.nan_to_num(points, copy=False)
+        else:
+            self.imputer.fill(points)
+        return _unit_rows(points) if self.cosine else points
+
+    def of(self, table: Table, rows: NDArray[np.intp] | None = None) -> NDArray[np.float32]:
+        """The points of some rows, or of all, rounded."""
+        keeps_zeros = self.imputer is None and not self.columns.centres.any()
+        sparse = read_sparse_cells(table) if keeps_zeros and self.axes is not None else None
+        found = np.empty((table.n_rows if rows is None else len(rows), self.width), np.float32)
+        width = max(len(self.columns.sources), len(cell_places(table.schema)))
+        for chunk in row_chunks(len(found), width if sparse is None else self.width):
+            wanted = chunk if rows is None else rows[chunk]
+            points = self.unprojected(
+                read_cells(table, wanted) if sparse is None else sparse[wanted]
+            )
+            if self.axes is not None:
+                points = _unit_rows(points @ self.axes) if self.cosine else points @ self.axes
+            points *= _GRID
+            # Adding 0 turns -0 into 0, so that equal rows have equal bytes.
+            found[chunk] = np.rint(points, out=points) / _GRID + 0.0
+        return found
+
+    def compressed(self, values: Floats) -> Floats:
+        if self.roots:
+            return np.asarray(np.copysign(np.sqrt(np.abs(values)), values))
+        if (is_far := np.abs(values) > self.far).any():
+            excess = np.abs(values[is_far]).clip(max=1e9 * self.far) - self.far
+            values[is_far] = np.copysign(self.far + np.log1p(excess), values[is_far])
+        return values
+
+
+def _unit_rows(points: Any) -> Any:
+    lengths = np.sqrt((points * points).sum(axis=1))
+    lengths[lengths == 0] = 1
+    if isinstance(points, np.ndarray):
+        points /= lengths[:, None]
+    else:
+        points.data /= lengths.repeat(np.diff(points.indptr))
+    return points

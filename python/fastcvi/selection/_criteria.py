@@ -12,7 +12,7 @@ from ._gap import Gap
 
 class EvidenceCriterion(NamedTuple):
     name: str = "evidence"
-    title: str = "Evidence (bits a row)"
+    title: str = "Evidence"
     higher_is_better: bool = True
 
 
@@ -38,10 +38,13 @@ def read_criteria(indices: Any) -> dict[str, Criterion]:
     return criteria
 
 
-def default_criteria(encoding: Encoding) -> dict[str, Criterion]:
+def default_criteria(encoding: Encoding, graph: Any) -> dict[str, Criterion]:
     """The evidence, which decides, and the indices that suit the data, as second opinions."""
     if encoding.is_categorical:
         names = ["sledge", "cubage"]
+    elif encoding.metric == "cosine" or encoding.is_wide or graph is not None:
+        names = ["modularity"]
     else:
-        names = ["calinski_harabasz", "davies_bouldin", *([] if encoding.discrete else ["dcvi"])]
+        has_variables = bool(encoding.schema.variables)
+        names = ["calinski_harabasz", "davies_bouldin", *([] if has_variables else ["dcvi"])]
     return read_criteria([EVIDENCE, "silhouette", *names])

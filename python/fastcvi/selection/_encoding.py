@@ -1,4 +1,4 @@
-"""A raw table as coordinates, and the report of how each column got there."""
+"""A table as the indices and the user's estimators see it, and the report of how it got there."""
 
 from functools import cached_property
 from typing import Any
@@ -8,15 +8,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._table.options import check_switch
-from .._table.schema import Categorical, Kinds, Rows, read_table
-from .._table.tables import plain_numbers
-from ._columns import Treated, used_columns
-from ._donors import Donors, numbers_with_gaps
+from .._table.schema import Categorical, Kinds, Rows, Table, read_table
+from ._coordinates import Columns, Coordinates, cell_places, read_cells, row_chunks
+from ._imputation import Floats, Imputer
+from ._quantiles import moments
+from ._rule.preparation import MAX_SCREENED, WIDE, shares_a_unit
 
 SHARED_UNIT_RATIO = 10
-"""Columns whose spreads lie within this factor are taken to share a unit."""
+"""A few columns whose spreads lie within this factor are taken to share a unit."""
 
-_SUMMARY_ROWS = 20_000
+_SUMMARY_CELLS = 1 << 22
 
 
 class Encoding:
@@ -28,7 +29,8 @@ class Encoding:
         A row for each column of the table: `column`, `kind`, `treatment`, `missing` and `used`.
     left_out : list of (name, reason)
     points : ndarray of shape (n_rows, n_coordinates)
-        The used columns in order, with an indicator for each value of a category.
+        The used columns in order, with an indicator for each value of a category. A sparse table
+        of many columns stays sparse.
     metric : str or callable
         The distance between two rows of `points`.
     """
@@ -42,6 +44,8 @@ class Encoding:
         as_given: bool = False,
         names_indices: bool = False,
         kinds: Kinds = None,
+        columns: Any = None,
+        n_jobs: int | None = None,
     ) -> None:
         """With `as_given`, a table of numbers alone keeps its values unless `scale` is True.
 
@@ -53,33 +57,28 @@ class Encoding:
                 "metric='precomputed' is not available here, since the rows themselves are "
                 "needed; pass the table, or call silhouette_score on the distances"
             )
-        self.table = read_table(X, kinds, categorical, keep_constant=as_given)
-        self.table.check_usable()
-        self.schema, self.n_rows = self.table.schema, self.table.n_rows
-        self._treated = used_columns(self.table)
-        self.numeric = [column for column in self._treated if column.kind == "number"]
-        self.discrete = [column for column in self._treated if column.n_values]
-        self.has_text = any(column.kind == "category" for column in self.discrete)
-        self.is_categorical = not any(c.kind in ("number", "rating") for c in self._treated)
-        counts_mismatches = self.is_categorical and (self.has_text or not names_indices)
-        self.metric = metric or ("hamming" if counts_mismatches else "euclidean")
+        table = read_table(
+            X, kinds, categorical, columns=columns, keep_constant=as_given, n_jobs=n_jobs
+        )
+        table.check_usable()
+        self.table, self.schema, self.n_rows = table, table.schema, table.n_rows
+        self.notes: dict[int, str] = {}
+        """What the default rule or an estimator did beyond this, by the column's place."""
+        self.is_untouched = False
+        """Whether the user's estimator got the table itself."""
+        self._scale, self._as_given = scale, as_given or metric == "cosine"
 
-        summaries = [_centre_and_spread(column) for column in self.numeric]
-        self.centres, self.spreads = np.reshape(summaries, (-1, 2)).T
-        # A block of measurements may have constant columns.
-        self.spreads[self.spreads == 0] = self.spreads.max(initial=0) or 1
-        self.units_differ = bool(self.numeric) and (
-            bool(self.discrete) or self.spreads.max() > SHARED_UNIT_RATIO * self.spreads.min()
+        variables, self._n_numbers = self.schema.variables, len(self.schema.number_places)
+        self._is_text = np.array([v.kind != "rating" and not v.is_numeric for v in variables], bool)
+        self.is_categorical = not self._n_numbers and all(v.kind != "rating" for v in variables)
+        self.is_wide = self._n_numbers >= WIDE
+        self._is_sparse = table.source.is_sparse and len(self.schema.fields) > MAX_SCREENED
+        self._is_sparse &= table.block is not None
+        counts_mismatches = self.is_categorical and (self._is_text.any() or not names_indices)
+        is_terms = self._is_sparse and not names_indices
+        self.metric = metric or (
+            "hamming" if counts_mismatches else "cosine" if is_terms else "euclidean"
         )
-        self.scale = scale
-        self._scales = scale is True or (
-            scale == "auto" and (self.has_text or (self.units_differ and not as_given))
-        )
-        changed = self._scales or self.has_text or bool(self.left_out)
-        changed = changed or any(field.note for field in self.schema.groups)
-        is_unchanged = not (changed or any(column.missing for column in self._treated))
-        self.unchanged = self.table.source.container if is_unchanged else None
-        """The table itself, if `points` holds just its values."""
 
     @property
     def left_out(self) -> list[tuple[Any, str]]:
@@ -87,93 +86,165 @@ class Encoding:
 
     @property
     def columns(self) -> pd.DataFrame:
-        words = {column.place: self._words(column) for column in self._treated}
-        facts = zip(self.schema.names, self.schema.fields, self.table.missing, strict=True)
+        facts = zip(self.schema.names, self.schema.fields, self.table.missing.tolist(), strict=True)
         rows = [
-            (name, f.kind, words.get(place, f"left out: {f.left_out}"), missing, not f.left_out)
-            for place, (name, f, missing) in enumerate(facts)
+            (name, field.kind, self._words(place), missing, not field.left_out)
+            for place, (name, field, missing) in enumerate(facts)
         ]
         return pd.DataFrame(rows, columns=["column", "kind", "treatment", "missing", "used"])
 
     @cached_property
-    def points(self) -> NDArray[Any]:
+    def is_unchanged(self) -> bool:
+        """Whether `points` holds just the table's values."""
+        changed = self._is_scaled or self._is_text.any() or self.table.missing.any()
+        is_plain = all(not (field.note or field.left_out) for field in self.schema.groups)
+        return bool(is_plain and not changed and all(v.is_numeric for v in self.schema.variables))
+
+    @cached_property
+    def points(self) -> Any:
         return self.points_of(slice(None))
 
-    def points_of(self, rows: Rows) -> NDArray[Any]:
-        if self.unchanged is not None and (plain := plain_numbers(self.unchanged)) is not None:
-            return plain[rows]
-        numbers = self.numbers_of(rows) if self.numeric else np.empty((0, 0))
-        numeric = iter(((numbers - self.centres) / self.spreads if self._scales else numbers).T)
-        parts = [
-            next(numeric)[None] if column.kind == "number" else self._coordinates(column, rows)
-            for column in self._treated
-        ]
-        dtype = np.result_type(np.float32, *{part.dtype for part in parts})
-        return np.ascontiguousarray(np.concatenate(parts, dtype=dtype).T)
-
-    def codes_of(self, rows: Rows) -> NDArray[np.int8]:
-        """The columns that are not numeric, a row of the result for each; -1 is missing."""
-        return np.array([column.values[rows] for column in self.discrete], np.int8)
+    def points_of(self, rows: Rows, table: Table | None = None) -> Any:
+        """Of the fitted table, or of another with its schema."""
+        is_complete = table is None or not table.missing.any()
+        table = table or self.table
+        is_dense = isinstance(table.block, np.ndarray)
+        if (
+            self.is_unchanged
+            and is_complete
+            and (is_dense or (self._is_sparse and table.block is not None))
+        ):
+            return (
+                table.block
+                if isinstance(rows, slice) and rows == slice(None)
+                else table.block[rows]
+            )
+        cells = read_cells(table, rows)
+        points = self._plain.of(cells)
+        if (gaps := np.isnan(points)).any():
+            guesses = self.standardised.unprojected(cells) * self.spreads + self.centres
+            points[gaps] = guesses[gaps]
+        return points if self._n_numbers else points.astype(np.float32)
 
     def categories_of(self, rows: Rows) -> Any:
         """The columns that are not numeric, as the indices for categories read them."""
-        codes = self.codes_of(rows)
-        if all(column.kind == "flag" and not column.missing for column in self.discrete):
-            return np.ascontiguousarray(codes.T)
+        if self._is_sparse and self.is_categorical:
+            return self.table.block[rows]
+        codes, variables = self.table.codes(rows), self.schema.variables
+        is_flag = [v.kind == "flag" and v.is_numeric for v in variables]
+        if all(is_flag) and codes.min(initial=0) >= 0:
+            return np.ascontiguousarray(codes)
         columns = [
             np.where(values < 0, np.nan, values)
-            if column.kind == "flag"
-            else pd.Categorical.from_codes(values, range(column.n_values))
-            for column, values in zip(self.discrete, codes, strict=True)
+            if flag
+            else pd.Categorical.from_codes(values, range(len(variable.levels)))
+            for variable, flag, values in zip(variables, is_flag, codes.T, strict=True)
         ]
         return pd.DataFrame(dict(enumerate(columns)))
 
-    def numbers_of(self, rows: Rows) -> NDArray[Any]:
-        """The numeric columns in their own units. A gap takes the value of a similar row."""
-        numbers = numbers_with_gaps(self.numeric, rows)
-        if any(column.missing for column in self.numeric):
-            self._donors.fill(
-                numbers, np.arange(self.n_rows)[rows] if isinstance(rows, slice) else rows
-            )
-        return numbers
+    @property
+    def centres(self) -> Floats:
+        return (self._summary[0] - self._plain.centres) / self._plain.scales
+
+    @property
+    def spreads(self) -> Floats:
+        return self._summary[1] / self._plain.scales
 
     @cached_property
-    def _donors(self) -> Donors:
-        return Donors(self.numeric, self.discrete, self.centres, self.spreads)
+    def standardised(self) -> Coordinates:
+        """`(points - centres) / spreads`, with the model that fills their gaps."""
+        columns = self._unscaled._replace(centres=self._summary[0], scales=self._summary[1])
+        points = columns.of(read_cells(self.table, self._summarised_rows))
+        return Coordinates(columns, Imputer.fit(points.clip(-10, 10), np.ones(len(points))))
 
-    def _coordinates(self, column: Treated, rows: Rows) -> NDArray[Any]:
-        """The coordinates of a column that is not numeric, one in each row of the result."""
-        if column.given is None or (self.has_text and self.is_categorical):
-            return column.indicators(rows)
-        levels = np.linspace(0, 1, column.n_values) if self._scales else column.given.astype(float)
-        gap = levels[column.values[column.values >= 0]].mean() if column.missing else 0
-        return np.asarray(np.append(levels, gap)[column.values[rows]])[None]
+    @cached_property
+    def _unscaled(self) -> Columns:
+        """In the table's order."""
+        is_indicated = self._is_text | (self._is_text.any() and self.is_categorical)
+        counts = [
+            len(v.levels) if flag else 1
+            for v, flag in zip(self.schema.variables, is_indicated, strict=True)
+        ]
+        widths = np.append(np.ones(self._n_numbers, np.intp), np.array(counts, np.intp))
+        sources = np.arange(len(widths)).repeat(widths)
+        levels = np.arange(len(sources)) - (widths.cumsum() - widths)[sources] + 0.0
+        levels[~np.append(np.zeros(self._n_numbers, bool), is_indicated)[sources]] = np.nan
+        for at in np.flatnonzero(is_indicated & ~self._is_text):
+            levels[sources == self._n_numbers + at] = self.schema.variables[at].scores
+        order = np.argsort(cell_places(self.schema)[sources], kind="stable")
+        return Columns.linear(sources, 0, 1, levels).take(order)
 
-    def _words(self, column: Treated) -> str:
-        if column.kind == "number":
-            words, gap = "standardised", "gaps filled from similar rows"
-        else:
-            words, gap = "scaled to 0..1", "a gap is no answer"
-        if column.kind == "category" or (self.has_text and self.is_categorical):
+    @cached_property
+    def _plain(self) -> Columns:
+        columns = self._unscaled
+        if not self._is_scaled:
+            return columns
+        ends = np.array(
+            [[0, 1]] * self._n_numbers + [v.scores[[0, -1]] for v in self.schema.variables]
+        )
+        low, high = np.where(columns.levels == columns.levels, [[0], [1]], ends[columns.sources].T)
+        is_number = columns.sources < self._n_numbers
+        centres, spreads = self._summary
+        # The numbers of one vector share a unit.
+        places = cell_places(self.schema)[columns.sources]
+        largest = np.zeros(len(self.schema.fields))
+        np.maximum.at(largest, places, spreads)
+        scales = np.where(is_number, largest[places], np.where(high == low, 1, high - low))
+        return columns._replace(centres=np.where(is_number, centres, low), scales=scales)
+
+    @cached_property
+    def _summarised_rows(self) -> NDArray[np.intp]:
+        """All rows, or as many as fit, picked by value so that their order decides nothing."""
+        width = len(self._unscaled.sources)
+        step = self.n_rows * width // _SUMMARY_CELLS + 1
+        if step == 1:
+            return np.arange(self.n_rows)
+        chunks = (read_cells(self.table, at) for at in row_chunks(self.n_rows, width))
+        keys = np.concatenate([np.nansum(np.sin(cells), axis=1) for cells in chunks])
+        return np.sort(np.argsort(keys)[::step])
+
+    @cached_property
+    def _summary(self) -> tuple[Floats, Floats]:
+        """Means and standard deviations, with the outer 1% drawn in against outliers."""
+        values = np.sort(self._unscaled.of(read_cells(self.table, self._summarised_rows)).T)
+        centres, spreads = np.zeros((2, len(values)))
+        for at, column in enumerate(values):
+            if len(column := column[column == column]):
+                tail = min(-(-len(column) // 100), (len(column) - 1) // 2)
+                inner = column.clip(column[tail], column[-1 - tail])
+                centres[at], spreads[at] = moments(inner if inner[0] < inner[-1] else column)
+        return centres, np.where(spreads > 0, spreads, spreads.max() or 1)
+
+    @cached_property
+    def _is_scaled(self) -> bool:
+        if self._scale != "auto" or self._is_text.any():
+            return self._scale is not False
+        if self._as_given or self._is_sparse or not self._n_numbers:
+            return False
+        spreads = self._summary[1][self._unscaled.sources < self._n_numbers]
+        if self.is_wide:
+            return not shares_a_unit(spreads)
+        return bool(self.schema.variables or spreads.max() > SHARED_UNIT_RATIO * spreads.min())
+
+    def _words(self, place: int) -> str:
+        field = self.schema.fields[place]
+        if self.is_untouched:
+            scored = f"left out of the scores: {field.left_out}" if field.left_out else ""
+            return "; ".join(filter(None, ["given to the estimator untouched", scored]))
+        if field.left_out:
+            return f"left out: {field.left_out}"
+        is_number = field.kind in ("number", "vector")
+        is_text = field.kind != "rating" and any(isinstance(level, str) for level in field.levels)
+        if field.kind == "category" or (is_text and field.kind == "flag"):
             words = "one-hot"
-        elif not self._scales:
+        elif self._is_scaled:
+            words = "standardised" if is_number else "scaled to 0..1"
+        else:
             words = "as given"
-        note = self.schema.fields[column.place].note
-        return "; ".join(filter(None, [words, note, gap if column.missing else ""]))
+        gap = "gaps filled from the rest of the row" if is_number else "a gap is no answer"
+        parts = [self.notes.get(place, words), field.note, gap if self.table.missing[place] else ""]
+        return "; ".join(filter(None, parts))
 
     def __repr__(self) -> str:
-        used = len(self.numeric) + len(self.discrete)
+        used = len(self.schema.places())
         return f"Encoding({self.n_rows:,} rows, {used} columns used, {len(self.left_out)} left out)"
-
-
-def _centre_and_spread(column: Treated) -> tuple[float, float]:
-    """The mean and standard deviation, with the outer 1% drawn in so that no outlier sets them."""
-    values = column.values[~np.isnan(column.values)] if column.missing else column.values
-    present = np.sort(values[:: len(values) // _SUMMARY_ROWS + 1]).astype(np.float64)
-    tail = -(-len(present) // 100)
-    inner = present.clip(present[tail], present[-1 - tail])
-    if inner[0] == inner[-1]:
-        inner = np.append(present, [values.min(), values.max()])
-    # Squares of very large or small numbers would leave the range of a float.
-    size = np.abs(inner).max() or 1
-    return float((inner / size).mean() * size), float((inner / size).std() * size)

@@ -8,12 +8,11 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.spatial.distance import cdist
 
 from .._table import check_choice, check_count
-from ._candidates import Clusterer
+from ._labels import Codes
 from ._progress import Runner
-from ._strays import Codes
+from ._sweep import Clusterer
 
 RULES = ("Tibs2001SEmax", "firstmax", "globalmax", "firstSEmax", "globalSEmax")
 
@@ -60,8 +59,8 @@ class Gap:
         distinct = len(np.unique(X, axis=0))
         if max(found) >= distinct:
             raise ValueError(
-                f"Gap needs more different rows than clusters, but X has {distinct} and k_range "
-                f"reaches {max(found)}; lower k_range"
+                f"Gap needs more different rows than clusters, but X has {distinct} and k "
+                f"reaches {max(found)}; ask for fewer clusters"
             )
         observed = self._log_dispersions(X, list(found.values()))
         centre = X.mean(axis=0)
@@ -112,6 +111,8 @@ def dispersion(X: NDArray[Any], labels: Codes, power: int) -> float:
         if power == 2:
             total += rows.var(axis=0).sum() * len(rows)
         else:
+            from scipy.spatial.distance import cdist
+
             blocks = np.array_split(rows, len(rows) ** 2 // _DISTANCES_AT_ONCE + 1)
             total += sum(cdist(block, rows).sum() for block in blocks) / (2 * len(rows))
     return total

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from .._table.schema import Rows
+from .._indices.consensus import adjusted_rand_matrix
 from ..registry import Index
-from ._candidates import Candidate
+from ._contest import Contest
 from ._criteria import EVIDENCE, Criterion, Resampling
-from ._scoring import Score, Scorer
-from ._strays import Codes, filled, without_strays
+from ._labels import Candidate, Codes, filled, without_outliers
+from ._scoring import Score
 
 Curves = dict[tuple[str, str], pd.DataFrame]
 """A resampling's scores by k, for each (resampling, method)."""
@@ -20,77 +21,109 @@ Curves = dict[tuple[str, str], pd.DataFrame]
 _DIGITS = 10
 """Scores that agree to this many digits tie, so that rounding picks no winner."""
 
+_NEAR_EVIDENCE, _NEAR_INDEX = 0.4, 0.05
+"""An alternative falls short of the best score by at most this share of it."""
+_SAME = 0.75
+"""Clusterings with a higher adjusted Rand index than this are no alternatives to each other."""
+_ALTERNATIVES = 2
+
 
 class Ranking:
-    """Scores candidates by one criterion after another, and ranks them.
+    """The `deciding` criteria are scored at once, and the others when the table is asked for."""
 
-    Indices that are `named` decide, and see every row. Otherwise the evidence decides, and a
-    large table is scored on its sample. Labels cover all rows, or else just that sample.
-    """
-
-    def __init__(self, candidates: list[Candidate], scorer: Scorer, named: bool) -> None:
-        self.candidates, self._scorer, self._named = candidates, scorer, named
-        self._problems = [[c.problem or _flaw(c.labels)] for c in candidates]
-        self.sound = np.array([not problems[0] for problems in self._problems])
-        """Which candidates are allowed to win."""
-        self._labelings = {at: c.labels for at, c in enumerate(candidates) if c.labels is not None}
-        self._rows: Rows = slice(None)
-        self.n_scored = scorer.encoding.n_rows
-        if not (named or scorer.evidence.sample.is_whole):
-            self._rows = scorer.evidence.sample.rows
-            self._labelings = {at: self._sampled(each) for at, each in self._labelings.items()}
-            self.n_scored = len(self._rows)
-        self._shown: dict[str, Any] = {}
-        self._merits: dict[str, Any] = {}
+    def __init__(
+        self, contest: Contest, criteria: dict[str, Criterion], deciding: list[str], curves: Curves
+    ) -> None:
+        self.contest, self.criteria, self.deciding = contest, criteria, deciding
+        self.candidates, self._curves = contest.candidates, curves
+        self._problems = [[flaw] for flaw in contest.flaws]
+        self._shown: dict[str, NDArray[np.float64]] = {}
+        self._merits: dict[str, NDArray[np.float64]] = {}
         """Higher is better, and NaN cannot win."""
-        self.winners: dict[str, Any] = {}
+        self._winners: dict[str, Any] = {}
+        self._add_all(deciding)
+
+    @property
+    def order(self) -> NDArray[np.intp]:
+        """By the mean rank under the deciding criteria, then by the first of them."""
+        ranks = [_ranks(self._merits[name]) for name in self.deciding]
+        ks, noise = [c.k for c in self.candidates], self.contest.noise
+        keys: list[Any] = [
+            ks,
+            noise,
+            ranks[0],
+            np.mean(ranks, axis=0),
+            np.isnan(noise),
+            ~self.can_win,
+        ]
+        return np.lexsort(keys)
+
+    @property
+    def can_win(self) -> NDArray[np.bool_]:
+        return np.asarray(np.any([~np.isnan(self._merits[name]) for name in self.deciding], axis=0))
+
+    def problem(self, place: int) -> str:
+        return "; ".join(filter(None, self._problems[place]))
+
+    def bar(self, place: int, problem: str) -> None:
+        """Keeps a candidate from winning."""
+        self._problems[place].append(problem)
+        self.contest.is_sound[place] = False
+        for merits in self._merits.values():
+            merits[place] = np.nan
 
     @cached_property
-    def evidence(self) -> dict[int, Score]:
-        sound = {at: labels for at, labels in self._labelings.items() if self.sound[at]}
-        return {at: self._scorer.weigh(self._sampled(labels)) for at, labels in sound.items()}
+    def alternatives(self) -> list[Any]:
+        """The best of those nearly as good as the winner, and unlike it and each other."""
+        order, name = self.order, self.deciding[0]
+        scores = self._shown[name]
+        allowed = abs(scores[order[0]]) * (_NEAR_EVIDENCE if name == EVIDENCE.name else _NEAR_INDEX)
+        with np.errstate(invalid="ignore"):
+            is_near = self.can_win & (np.abs(scores - scores[order[0]]) <= allowed)
+        near = order[is_near[order]].tolist()
+        if len(near) < 2:
+            return []
+        agreement = adjusted_rand_matrix([self.contest.scored_labels[at] for at in near])
+        chosen = [0]
+        for at in range(1, len(near)):
+            if len(chosen) <= _ALTERNATIVES and agreement[at, chosen].max() < _SAME:
+                chosen.append(at)
+        return [self.candidates[near[at]].name for at in chosen[1:]]
 
-    def has_structure(self) -> bool:
-        return any(map(self._scorer.beats_chance, self.evidence.values()))
+    @property
+    def winners(self) -> dict[str, Any]:
+        self._add_all(list(self.criteria))
+        return {name: self._winners[name] for name in self.criteria if name in self._winners}
 
-    def add_all(self, criteria: Mapping[str, Criterion], curves: Curves) -> list[str]:
-        """Returns the names of the criteria that decide."""
-        indices = [each for each in criteria.values() if isinstance(each, Index)]
-        scored = self._by_indices(indices, self._labelings)
-        cleaned = self._by_indices(indices, self._cleaned() if self._named and indices else {})
-        for name, criterion in criteria.items():
-            if isinstance(criterion, Index):
-                picks = self._picks(criterion, scored[name]) if criterion.by_ratio else None
-                self._add(criterion, scored[name], cleaned[name], picks)
-            elif isinstance(criterion, Resampling):
-                own = {method: curve for (of, method), curve in curves.items() if of == name}
-                self._add_curves(criterion, own)
-            else:
-                self._add(criterion, self.evidence)
-        return list(criteria) if self._named else [EVIDENCE.name]
-
-    def table(self, criteria: list[str], deciding: list[str]) -> pd.DataFrame:
-        """Ranked by the mean rank under the `deciding` criteria, then by the first of them."""
-        ranks = [pd.Series(-self._merits[name]).rank(na_option="bottom") for name in deciding]
-        scored = np.any([~np.isnan(self._merits[name]) for name in deciding], axis=0)
-        ks = np.array([c.k for c in self.candidates])
-        noise = np.array([c.noise for c in self.candidates])
-        order = np.lexsort([ks, noise, ranks[0], np.mean(ranks, axis=0), np.isnan(noise), ~scored])
-        self.can_win = bool(scored.any())
+    def table(self) -> pd.DataFrame:
+        self._add_all(list(self.criteria))
         columns = {
             "method": [c.method for c in self.candidates],
-            "k": ks,
-            "noise": noise,
-            **{name: self._shown[name] for name in criteria},
-            "rank": np.argsort(order) + 1,
-            "problem": ["; ".join(filter(None, problems)) for problems in self._problems],
+            "k": [c.k for c in self.candidates],
+            "noise": self.contest.noise,
+            **{name: self._shown[name] for name in self.criteria},
+            "rank": np.argsort(self.order) + 1,
+            "problem": [self.problem(at) for at in range(len(self.candidates))],
         }
         names = pd.Index([c.name for c in self.candidates], name="candidate", tupleize_cols=False)
         return pd.DataFrame(columns, names)
 
-    def _sampled(self, labels: Codes) -> Codes:
-        is_full = len(labels) == self._scorer.encoding.n_rows
-        return labels[self._scorer.evidence.sample.rows] if is_full else labels
+    def _add_all(self, names: list[str]) -> None:
+        criteria = [self.criteria[name] for name in names if name not in self._shown]
+        indices = [each for each in criteria if isinstance(each, Index)]
+        scored = self._by_indices(indices, self.contest.scored_labels) if indices else {}
+        guarded = [index for index in indices if index.name in self.deciding]
+        cleaned = self._by_indices(guarded, self._cleaned()) if guarded else {}
+        for criterion in criteria:
+            name = criterion.name
+            if isinstance(criterion, Index):
+                picks = self._picks(criterion, scored[name]) if criterion.by_ratio else None
+                self._add(criterion, scored[name], cleaned.get(name), picks)
+            elif isinstance(criterion, Resampling):
+                own = {method: curve for (of, method), curve in self._curves.items() if of == name}
+                self._add_curves(criterion, own)
+            else:
+                self._add(criterion, self.contest.evidence)
 
     def _add_curves(self, resampling: Resampling, curves: Mapping[str, pd.DataFrame]) -> None:
         scores = {
@@ -108,27 +141,28 @@ class Ranking:
     def _by_indices(
         self, indices: list[Index], labelings: Mapping[int, Codes]
     ) -> dict[str, dict[int, Score]]:
-        scores = self._scorer.by_indices(indices, list(labelings.values()), self._rows)
+        scores = self.contest.scorer.scores(indices, list(labelings.values()))
         return {name: dict(zip(labelings, each, strict=True)) for name, each in scores.items()}
 
     def _cleaned(self) -> dict[int, Codes]:
         """Labels with noise and tiny clusters given to the nearest cluster, where there are any."""
-        kept = {at: without_strays(each) for at, each in self._labelings.items() if self.sound[at]}
-        strayed = {at: labels for at, labels in kept.items() if labels.min() < 0}
-        points = self._scorer.encoding.points_of(self._rows) if strayed else np.empty(0)
-        return {at: filled(labels, points) for at, labels in strayed.items()}
+        contest = self.contest
+        kept = {at: without_outliers(each) for at, each in contest.scored_labels.items()}
+        noisy = {at: each for at, each in kept.items() if contest.is_sound[at] and each.min() < 0}
+        points = contest.encoding.points_of(contest.scorer.rows) if noisy else None
+        return {at: filled(each, points, contest.options.n_jobs) for at, each in noisy.items()}
 
     def _picks(self, index: Index, scores: Mapping[int, Score]) -> dict[str, int]:
         """The k that the index's own rule picks for each method; the rule starts from k = 1."""
         if not scores:
             return {}
-        one_cluster = np.zeros_like(next(iter(self._labelings.values())))
-        [first] = self._scorer.by_indices([index], [one_cluster], self._rows)[index.name]
+        one_cluster = np.zeros_like(next(iter(self.contest.scored_labels.values())))
+        [first] = self.contest.scorer.scores([index], [one_cluster])[index.name]
         start = np.nan if isinstance(first, ValueError) else first
         better = max if index.higher_is_better else min
         curves: dict[str, dict[int, float]] = {}
         for at, score in scores.items():
-            if self.sound[at] and not isinstance(score, ValueError):
+            if self.contest.is_sound[at] and not isinstance(score, ValueError):
                 candidate = self.candidates[at]
                 curve = curves.setdefault(candidate.method, {1: start})
                 curve[candidate.k] = better(score, curve.get(candidate.k, score))
@@ -145,10 +179,10 @@ class Ranking:
         for at, score in scores.items():
             if not isinstance(score, ValueError):
                 shown[at] = score
-            elif self.sound[at]:
+            elif self.contest.is_sound[at]:
                 self._problems[at].append(f"{criterion.name}: {score}")
         sign = 1 if criterion.higher_is_better else -1
-        merits = np.where(self.sound, sign * shown, np.nan)
+        merits = np.where(self.contest.is_sound, sign * shown, np.nan)
         for at, score in (cleaned or {}).items():
             if not isinstance(score, ValueError):
                 merits[at] = np.minimum(merits[at], sign * score)
@@ -156,9 +190,10 @@ class Ranking:
 
         contenders = np.flatnonzero(~np.isnan(merits)).tolist()
         picked = [at for at in contenders if self._is_picked(self.candidates[at], picks or {})]
-        if contenders:
+        # Where every value is infinite, the index has told none apart.
+        if np.isfinite(merits).any():
             winner = max(picked or contenders, key=lambda at: (merits[at], -self.candidates[at].k))
-            self.winners[criterion.name] = self.candidates[winner].name
+            self._winners[criterion.name] = self.candidates[winner].name
             if picked:
                 merits[winner] = np.inf
         self._shown[criterion.name], self._merits[criterion.name] = shown, merits
@@ -168,17 +203,8 @@ class Ranking:
         return picks.get(candidate.method) == (candidate.asked_k or candidate.k)
 
 
-def _flaw(labels: Codes | None) -> str:
-    """Why these labels may not win, if they may not."""
-    if labels is None:
-        return ""
-    noise = np.mean(labels < 0)
-    if noise > 0.5:
-        return f"it calls most rows noise ({noise:.0%})"
-    if labels.max() < 1:
-        return "it has only one cluster"
-    if without_strays(labels).max() < 1:
-        return "it only splits off a few outliers"
-    if labels.max() + 1 == len(labels):
-        return "it gives every row a cluster of its own"
-    return ""
+def _ranks(merits: NDArray[np.float64]) -> NDArray[np.float64]:
+    """From the highest down, with NaN last and ties sharing their mean rank."""
+    costs = np.where(np.isnan(merits), np.inf, -merits.clip(-1e308))
+    ordered = np.sort(costs)
+    return (ordered.searchsorted(costs) + ordered.searchsorted(costs, side="right")) / 2

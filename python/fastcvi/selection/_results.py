@@ -1,8 +1,8 @@
 """What `compare` and `select_k` return."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from functools import cached_property
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from . import _printing as printing
-from ._criteria import EVIDENCE, Criterion
-from ._encoding import Encoding
+from . import _verdict as verdicts
+from ._criteria import EVIDENCE, Resampling
+from ._labels import Candidate
+from ._predictors import Predictor, labels_of, predictor_of
+from ._ranking import Curves, Ranking
+from ._rule.evidence import Structure
+from ._stability import of_candidate
 
 
-@dataclass(eq=False, repr=False)
 class Comparison:
     """Clusterings of one table, scored and ranked.
+
+    The indices that only give a second opinion are computed when `table`, `winners` or the printed
+    form is first asked for.
 
     Attributes
     ----------
@@ -25,6 +32,11 @@ class Comparison:
         `rank`, and any `problem` that kept it from being scored or from winning.
     best
         The name of the candidate with rank 1; None if no candidate can win.
+    alternatives : list
+        The names of up to two candidates that are nearly as good, and really different.
+    structure : {"distinct", "overlapping", "none"}
+        Whether valleys or gaps part all of the best clusters; the rows are no single group but
+        some borders are soft; or the rows look like one group.
     winners : dict
         Each index's own favourite.
     indices : dict
@@ -32,26 +44,45 @@ class Comparison:
     encoding : Encoding
         How each column was treated.
     n_scored : int
-        The number of rows that the scores in `table` rest on.
+        The number of rows that the indices in `table` rest on.
     """
 
-    table: pd.DataFrame
-    best: Any
-    winners: dict[str, Any]
-    indices: dict[str, Criterion]
-    encoding: Encoding
-    n_scored: int
-    _deciding: list[str]
+    def __init__(self, ranking: Ranking) -> None:
+        self._ranking, self._place = ranking, int(ranking.order[0])
+        self.best: Any = self._winner.name if ranking.can_win.any() else None
+        self.indices, self.encoding = ranking.criteria, ranking.contest.encoding
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return self._ranking.table().drop(columns="method").sort_values("rank")
+
+    @property
+    def winners(self) -> dict[str, Any]:
+        return self._ranking.winners
+
+    @property
+    def alternatives(self) -> list[Any]:
+        return list(self._ranking.alternatives)
+
+    @property
+    def n_scored(self) -> int:
+        return self._ranking.contest.n_scored
+
+    @cached_property
+    def structure(self) -> Structure:
+        return self._ranking.contest.structure(self._place)
+
+    @property
+    def has_structure(self) -> bool:
+        """Whether `structure` is other than "none"."""
+        return self.structure != "none"
 
     @property
     def verdict(self) -> str:
-        """The outcome in a few sentences."""
-        if self.best is None:
-            return "No candidate can win; the table gives the reason for each."
-        sentences = [f"The best clustering is {self.best}, {self._ground()}."]
-        if EVIDENCE.name in self.indices and self.table[EVIDENCE.name].max() <= 0:
-            sentences.append("Even so, one group describes the table better than any candidate.")
-        return " ".join(sentences + self._dissent())
+        """The outcome in one or two sentences."""
+        score = None if self._ground else self._ranking.contest.evidence.get(self._place)
+        beats_chance = not isinstance(score, float) or score > 0
+        return verdicts.of_comparison(self.best, self._ground, beats_chance, self.alternatives)
 
     def plot(self, **options: Any) -> Any:
         """A matplotlib figure of each index's scores; see `fastcvi.plot.plot_scores`."""
@@ -59,10 +90,15 @@ class Comparison:
 
         return plot_scores(self, **options)
 
+    @property
+    def _winner(self) -> Candidate:
+        return self._ranking.candidates[self._place]
+
+    @property
     def _ground(self) -> str:
-        if self._deciding == [EVIDENCE.name]:
-            return "by the evidence"
-        titles = [self.indices[name].title for name in self._deciding]
+        titles = [self.indices[name].title for name in self._ranking.deciding]
+        if self._ranking.deciding == [EVIDENCE.name]:
+            return ""
         return (
             f"by {titles[0]}" if len(titles) == 1 else f"by mean rank on {printing.listed(titles)}"
         )
@@ -74,14 +110,13 @@ class Comparison:
         backers: dict[str, list[str]] = {}
         for index, name in self.winners.items():
             backers.setdefault(self._favourite(name), []).append(self.indices[index].title)
-        backers.pop(self._favourite(self.best), None)
-        if not backers:
-            return ["All indices agree."] if len(self.winners) > 1 else []
+        if self.best is not None:
+            backers.pop(self._favourite(self.best), None)
         clauses = [
             f"{printing.listed(titles)} {'prefers' if len(titles) == 1 else 'prefer'} {favourite}"
             for favourite, titles in backers.items()
         ]
-        return ["; ".join(clauses) + "."]
+        return ["; ".join(clauses) + "."] if clauses else []
 
     def _digest(self) -> pd.DataFrame:
         return self.table
@@ -93,55 +128,114 @@ class Comparison:
         return printing.as_html(self.verdict, self._digest(), self._notes())
 
     def _notes(self) -> list[str]:
-        notes = printing.encoding_notes(self.encoding)
+        notes = self._dissent()
         if self.n_scored < self.encoding.n_rows:
-            notes.insert(0, f"Scored on {self.n_scored:,} of the {self.encoding.n_rows:,} rows.")
-        return notes
+            notes.append(f"The indices saw {self.n_scored:,} of the {self.encoding.n_rows:,} rows.")
+        return notes + printing.encoding_notes(self.encoding)
 
 
-@dataclass(eq=False, repr=False)
+class Labelings(Mapping[Any, NDArray[np.int64]]):
+    """Each candidate's labels for all rows, made when they are asked for."""
+
+    def __init__(self, ranking: Ranking) -> None:
+        self._contest = ranking.contest
+        self._candidates = {c.name: c for c in ranking.candidates if c.labels is not None}
+
+    def __getitem__(self, name: Any) -> NDArray[np.int64]:
+        return labels_of(self._candidates[name], self._contest).astype(np.int64)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._candidates)
+
+    def __len__(self) -> int:
+        return len(self._candidates)
+
+    def __repr__(self) -> str:
+        return f"Labelings({list(self)})"
+
+
 class Selection(Comparison):
     """The number of clusters in a table. It has everything that a `Comparison` has, and more.
 
     Attributes
     ----------
     best_k : int
-        When `has_structure` is False this is still the best split.
+        When `structure` is "none" this is still the most useful split.
     labels : ndarray of shape (n_rows,)
+        For Dask input, a lazy Dask array or series.
     labelings : mapping
         The labels of every candidate in `table`, by name.
     curves : dict
         For Gap, CNAK and Consensus: by (index, method), a DataFrame of the scores by k.
     """
 
-    best_k: int
-    labels: NDArray[np.int64]
-    labelings: Mapping[Any, NDArray[Any]]
-    curves: dict[tuple[str, str], pd.DataFrame]
-    _last_k: int
-    _test_structure: Callable[[], bool]
+    def __init__(self, ranking: Ranking, curves: Curves, last_k: int | None) -> None:
+        super().__init__(ranking)
+        self.best, self.best_k = self._winner.name, self._winner.k
+        self.labelings: Mapping[Any, NDArray[np.int64]] = Labelings(ranking)
+        self.labels: Any = self.labelings[self.best]
+        self.curves, self._last_k = curves, last_k
 
     @cached_property
-    def has_structure(self) -> bool:
-        """Whether some candidate describes the table clearly better than a single group does."""
-        return self._test_structure()
+    def table(self) -> pd.DataFrame:
+        return self._ranking.table()
+
+    @cached_property
+    def structure(self) -> Structure:
+        # Gap and CNAK can answer "one cluster" themselves.
+        picks = [
+            criterion.pick(curve)
+            for (name, _), curve in self.curves.items()
+            if isinstance(criterion := self.indices[name], Resampling) and 1 in curve.index
+        ]
+        if picks and max(picks) == 1:
+            return "none"
+        found = self._ranking.contest.structure(self._place)
+        return "overlapping" if picks and found == "none" else found
 
     @property
     def verdict(self) -> str:
-        """The outcome in a few sentences."""
-        if not self.has_structure:
-            split = f" The best split has k={self.best_k}, but do not trust it."
-            return "No clear clusters: the rows look like one group." + split * (self.best_k > 1)
-        method = self.table["method"][self.best]
-        sentences = [f"{self.best_k} clusters, found by {method} and chosen {self._ground()}."]
-        if self.best_k == self._last_k and (self.table["method"] == method).sum() > 1:
-            sentences.append("No larger k was tried; widen k_range to rule one out.")
-        return " ".join(sentences + self._dissent())
+        """The outcome in one or two sentences."""
+        ks = {c.name: c.k for c in self._ranking.candidates}
+        others = [ks[name] for name in self.alternatives]
+        return verdicts.of_selection(self.best_k, self.structure, self._ground, others)
+
+    def predict(self, X: Any) -> Any:
+        """The cluster of each row of X. On the fitted rows this is `labels`.
+
+        Columns are matched by name, in any order. A missing cell or an unseen category is no
+        answer. For a Dask table the result is lazy. Your own estimator is asked to predict.
+        """
+        return self._predictor.predict(X)
+
+    def predict_proba(self, X: Any) -> Any:
+        """For each row of X, the probability of each cluster: an array (n_rows, best_k)."""
+        return self._predictor.predict_proba(X)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write what `predict` needs to one JSON file, which `fastcvi.load` reads."""
+        self._predictor.save(path)
+
+    def stability(self, n_resamples: int = 20, *, random_state: Any = 0) -> pd.DataFrame:
+        """How well each cluster comes back when resamples are clustered in the winner's way.
+
+        See `fastcvi.stability` for the result.
+        """
+        return of_candidate(self._winner, self._ranking.contest, n_resamples, random_state)
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return predictor_of(self._winner, self._ranking.contest)
 
     def _favourite(self, name: Any) -> str:
         return f"k={self.table['k'][name]}"
 
     def _digest(self) -> pd.DataFrame:
-        """The best candidate for each k."""
-        best = self.table.sort_values("rank").drop_duplicates("k").sort_values("k")
-        return best.drop(columns=["method", "k"])
+        """The best candidate for each k, and the alternatives."""
+        ranked = self.table.sort_values("rank")
+        is_shown = ~ranked["k"].duplicated() | ranked.index.isin(self.alternatives)
+        return ranked[is_shown].sort_values("k", kind="stable").drop(columns=["method", "k"])
+
+    def _notes(self) -> list[str]:
+        is_last = self.best_k == self._last_k and self.table["k"].nunique() > 1
+        return ["No larger k was tried, so one may be better."] * is_last + super()._notes()

@@ -1,75 +1,53 @@
-"""Scores of many labelings of one table, with the work shared among them."""
+"""The indices' scores of many labelings of one table, with the work shared among them."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .._clustering import modularities, read_graph
 from .._table.schema import Rows
 from ..registry import Index, score_labelings
 from ._encoding import Encoding
-from ._evidence import Evidence
-from ._sample import Sample
-from ._strays import Codes, filled, renumbered, without_strays
+from ._labels import Codes, by_size
+from ._rule.sample import Options
 
 Score = float | ValueError
 
-_NOISE_PRICE = 0.25
-_TINY_CLUSTER_PRICE = 0.02
-"""In nats a row. A clustering thus loses to the same one without noise or a tiny cluster."""
-
-_CHANCE = 0.7
-"""Bits a row, times the root of the rows: about the most that small uniform samples reach."""
-
 
 class Scorer:
-    def __init__(self, encoding: Encoding, names_metric: bool, seed: int, n_jobs: Any) -> None:
-        self.encoding, self._names_metric = encoding, names_metric
-        self._seed, self._n_jobs = seed, n_jobs
+    """Scores labelings of some `rows` of a table."""
 
-    @cached_property
-    def evidence(self) -> Evidence:
-        return Evidence(Sample(self.encoding, self._seed), self._n_jobs)
+    def __init__(self, encoding: Encoding, options: Options, rows: Rows) -> None:
+        self.encoding, self._options, self.rows = encoding, options, rows
 
-    def weigh(self, labels: Codes) -> Score:
-        """The evidence, in bits a row, for labels of the sample's rows.
+    @property
+    def weights(self) -> Any:
+        return None if self._options.weights is None else self._options.weights[self.rows]
 
-        Noise and tiny clusters first join the nearest cluster, at a small price.
-        """
-        kept = without_strays(labels)
-        if kept.max() < 1:
-            return ValueError("it has one cluster apart from outliers")
-        tiny = renumbered(labels).max() - kept.max()
-        price = _NOISE_PRICE * np.mean(kept < 0) + _TINY_CLUSTER_PRICE * tiny
-        saving = self.evidence.of(filled(kept, self.evidence.sample.points))
-        return float((saving - price) / np.log(2))
-
-    def beats_chance(self, score: Score) -> bool:
-        """Whether this much evidence is more than a lucky draw from one group gives."""
-        return isinstance(score, float) and score > _CHANCE / len(self.evidence.sample.rows) ** 0.5
-
-    def by_indices(
-        self, indices: Iterable[Index], labelings: list[Codes], rows: Rows
-    ) -> dict[str, list[Score]]:
-        """`labelings` cover `rows`. Indices that read the same form of the table go together."""
+    def scores(self, indices: Iterable[Index], labelings: list[Codes]) -> dict[str, list[Score]]:
+        """Indices that read the same form of the table go together."""
         groups: dict[tuple[bool, Any], list[str]] = {}
-        for index in indices:
-            groups.setdefault(self._form(index), []).append(index.name)
         scores: dict[str, list[Score]] = {}
-        for (as_categories, metric), names in groups.items():
-            if as_categories and self.encoding.numeric:
-                column = self.encoding.numeric[0].name
-                reason = f"column {column!r} holds numbers; pass categorical=True if they are codes"
-                scores |= {name: [ValueError(reason)] * len(labelings) for name in names}
-            elif labelings:
-                table = self._table(as_categories, rows)
-                scores |= score_labelings(
-                    table, labelings, names, metric=metric, n_jobs=self._n_jobs
-                )
+        for index in indices:
+            if not labelings:
+                scores[index.name] = []
+            elif index.name == "modularity" and self._options.graph is not None:
+                scores[index.name] = self._on_graph(labelings)
             else:
-                scores |= {name: [] for name in names}
+                groups.setdefault(self._form(index), []).append(index.name)
+        schema = self.encoding.schema
+        for (as_categories, metric), names in groups.items():
+            if as_categories and len(schema.number_places):
+                column = schema.names[schema.number_places[0]]
+                reason = (
+                    f"column {column!r} holds numbers; declare it categorical if they are codes"
+                )
+                scores |= {name: [ValueError(reason)] * len(labelings) for name in names}
+                continue
+            read = self.encoding.categories_of if as_categories else self.encoding.points_of
+            options = {"sample_weight": self.weights, "n_jobs": self._options.n_jobs}
+            scores |= score_labelings(read(self.rows), labelings, names, metric=metric, **options)
         return scores
 
     def _form(self, index: Index) -> tuple[bool, Any]:
@@ -77,9 +55,18 @@ class Scorer:
         metric = self.encoding.metric
         if index.data == "categorical":
             return True, "hamming"
-        if not (self._names_metric or index.metrics is None or metric in index.metrics):
+        if not (
+            self._options.metric is not None or index.metrics is None or metric in index.metrics
+        ):
             metric = "euclidean"
-        return metric == "hamming" and not self.encoding.numeric, metric
+        return metric == "hamming" and not len(self.encoding.schema.number_places), metric
 
-    def _table(self, as_categories: bool, rows: Rows) -> NDArray[Any] | Any:
-        return (self.encoding.categories_of if as_categories else self.encoding.points_of)(rows)
+    def _on_graph(self, labelings: list[Codes]) -> list[Score]:
+        n_rows = self.encoding.n_rows
+        spread = np.full((len(labelings), n_rows), -1, np.int32)
+        spread[:, self.rows] = [by_size(labels)[0] for labels in labelings]
+        return list(
+            modularities(
+                read_graph(self._options.graph, n_rows), spread, n_jobs=self._options.n_jobs
+            )
+        )

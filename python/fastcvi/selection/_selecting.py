@@ -1,48 +1,46 @@
 """`select_k`: how many clusters a table has."""
 
-from collections.abc import Iterable
-from functools import partial
-from numbers import Integral
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.utils import check_random_state
 
-from .. import _core
-from .._table import check_count
+from .._clustering import nearest_centres
+from .._table.arrays import is_dask
 from .._table.options import check_switch
 from .._table.schema import Categorical, Kinds
-from ._candidates import (
-    Candidate,
-    default_candidates,
-    fitted_candidates,
-    named,
-    read_clusterers,
-)
-from ._cnak import CNAK, nearest_centroids
-from ._criteria import Criterion, Resampling, default_criteria, read_criteria
+from ._arguments import read_ks, read_least_size, read_sample_weight, read_seed
+from ._cnak import CNAK
+from ._contest import Contest
+from ._criteria import EVIDENCE, Criterion, Resampling, default_criteria, read_criteria
+from ._dask import bounded_sample
 from ._encoding import Encoding
-from ._labelings import Labelings
-from ._progress import Runner
+from ._labels import Candidate, sizes_of
+from ._predictors import estimator_input, labels_of
+from ._progress import Runner, limited_threads
 from ._ranking import Curves, Ranking
 from ._results import Selection
-from ._scoring import Scorer
-
-DEFAULT_K_RANGE = range(2, 11)
+from ._rule.judge import OPEN_KS, Judge
+from ._rule.sample import Options
+from ._sweep import Fitted, KMeans, read_clusterers, sweep
 
 
 def select_k(
     X: Any,
-    k_range: Iterable[int] = DEFAULT_K_RANGE,
+    k_range: Iterable[int] | None = None,
     *,
     estimator: Any = None,
     indices: Any = None,
     random_state: Any = 0,
     metric: Any = None,
+    graph: Any = None,
     categorical: Categorical = False,
     kinds: Kinds = None,
+    columns: Iterable[Any] | None = None,
     scale: bool | str = "auto",
+    encode: bool = True,
+    min_size: float | None = None,
+    sample_weight: Any = None,
     n_jobs: int | None = None,
     progress: bool | str = "auto",
 ) -> Selection:
@@ -51,96 +49,125 @@ def select_k(
     Parameters
     ----------
     X : table of shape (n_rows, n_columns)
-        Numbers, text or both, with or without missing cells. Identifiers, free text, dates and
-        constant columns are left out; `encoding` in the result says what happened to each.
-    k_range : iterable of int, default range(2, 11)
-        With this default alone, gaps in the density may show a larger k.
+        Numbers, text or both, with or without missing cells; embeddings; or a sparse matrix.
+        Identifiers, free text, dates and constant columns are left out, and `encoding` in the
+        result says what happened to each column. A Dask table is fitted on a sample.
+    k_range : iterable of int, optional
+        The only numbers of clusters to consider. By default there is no limit, except that your
+        own `estimator` is tried with 2 to 10.
     estimator : estimator, callable, or a list or dict of them, optional
         A scikit-learn-style clusterer or pipeline, or a function of (X, k) that returns labels.
-        The default is k-means, Ward and average linkage, mixtures and MST-DCVI.
+        The default is k-means, mixtures, Leiden and MST-DCVI.
     indices : str, Gap, CNAK, Consensus or a list of them, optional
         Names from `fastcvi.registry.INDICES`, "gap", "cnak", "consensus" or "evidence"; several
-        decide by mean rank. By default the evidence decides: the bits that a clustering saves
-        in describing the table.
+        decide by mean rank. By default the evidence decides, which rewards compact clusters
+        with valleys or gaps between them.
     random_state : int, RandomState, Generator or None, default 0
         Seeds everything, estimators included unless they have a seed of their own.
     metric : str or callable, optional
-        For the indices. The default is Hamming for categories and Euclidean for the rest.
+        "euclidean" and "cosine" govern the candidates and the evidence too; any other is for the
+        indices alone. The default is Hamming for categories, the cosine for sparse terms, and
+        Euclidean for the rest.
+    graph : sparse matrix of shape (n_rows, n_rows), optional
+        Similarities between rows, such as scanpy's connectivities, in place of our neighbour graph.
     categorical : bool or list of column names, default False
         The numeric columns that hold codes.
     kinds : dict, optional
-        What some columns are, where the guess is wrong: `{"zip": "category"}`, or the levels of a
-        rating in order.
+        The kind of some columns by name, where the inferred one is wrong.
+    columns : list of column names, optional
+        The only columns to cluster on.
     scale : "auto" or bool, default "auto"
-        Whether numbers are standardised. "auto" does so if their units seem to differ, but gives
-        your own `estimator` a table of numbers as it is.
+        Whether numbers are standardised. "auto" does so unless they seem to share a unit, but
+        gives your own `estimator` a table of numbers as it is.
+    encode : bool, default True
+        With False, your own `estimator` gets X untouched, text and missing cells included.
+    min_size : int or float, optional
+        The least size of a cluster: a number of rows, or a share below 1.
+    sample_weight : array-like of shape (n_rows,), optional
+        Whole weights are counts of rows. Others are first rescaled to a mean of 1.
     n_jobs : int, optional
-        The threads for scoring, and joblib's `n_jobs` for the fits.
+        The number of threads, and joblib's `n_jobs` for the fits of your own estimator.
     progress : "auto" or bool, default "auto"
-        "auto" shows a bar in a terminal or notebook when a stage takes over two seconds.
+        "auto" shows a bar in a terminal or notebook when such fits take over two seconds.
 
     Returns
     -------
     Selection
-        With `best_k`, `labels`, `has_structure`, `table`, `verdict` and `plot()`.
+        With `best_k`, `labels`, `structure`, `alternatives`, `verdict`, `table` and `predict`.
     """
-    ks, seed = _read_ks(k_range), _read_seed(random_state)
-    _core.thread_count(n_jobs)
+    seed, chunked = read_seed(random_state), X if is_dask(X) else None
     check_switch("progress", progress)
-    runner = Runner(n_jobs, progress)
-    encoding = Encoding(
-        X, categorical, scale, metric, estimator is not None, indices is not None, kinds
-    )
-    criteria = default_criteria(encoding) if indices is None else read_criteria(indices)
-    resamplings = [each for each in criteria.values() if isinstance(each, Resampling)]
-    scorer = Scorer(encoding, metric is not None, seed, n_jobs)
-
-    curves: Curves = {}
-    if estimator is None and not resamplings:
-        open_ended = k_range == DEFAULT_K_RANGE if isinstance(k_range, range) else False
-        candidates = default_candidates(scorer.evidence, ks, open_ended, seed, runner)
-        labelings = Labelings(candidates, scorer.evidence, encoding.n_rows)
-        if indices is not None or scorer.evidence.sample.is_whole:
-            candidates = [c._replace(labels=labelings[c.name]) for c in candidates]
-    else:
-        candidates, curves = _fit(estimator, criteria, encoding, ks, seed, runner)
-        labelings = Labelings(candidates, None, encoding.n_rows)
-    if not labelings:
-        raise ValueError(
-            f"no clustering could be made; {candidates[0].name}: {candidates[0].problem}"
+    if not encode and estimator is None:
+        raise ValueError("encode=False hands the table to your own estimator, but none was given")
+    if chunked is not None:
+        if graph is not None:
+            raise ValueError("graph= needs all rows at once; pass X.compute()")
+        X, sample_weight, min_size = bounded_sample(X, sample_weight, min_size, seed)
+    with limited_threads(n_jobs):
+        is_named = indices is not None
+        encoding = Encoding(
+            X, categorical, scale, metric, estimator is not None, is_named, kinds, columns, n_jobs
         )
+        encoding.is_untouched = not encode
+        ks, weights = (
+            read_ks(k_range, encoding.n_rows),
+            read_sample_weight(sample_weight, encoding.n_rows),
+        )
+        total = encoding.n_rows if weights is None else weights.sum()
+        least = read_least_size(min_size, total)
+        options = Options(scale, metric, graph, weights, seed, n_jobs)
+        criteria = read_criteria(indices) if is_named else default_criteria(encoding, graph)
+        judge = Judge(encoding.table, options)
 
-    ranking = Ranking(candidates, scorer, indices is not None)
-    deciding = ranking.add_all(criteria, curves)
-    table = ranking.table(list(criteria), deciding)
-    best = table["rank"].idxmin()
-    if ranking.sound.any() and not ranking.can_win:
-        raise ValueError(f"no candidate could be scored; {table['problem'][ranking.sound].iloc[0]}")
-    return Selection(
-        *(table, best, ranking.winners, criteria, encoding, ranking.n_scored, deciding),
-        best_k=int(table["k"][best]),
-        labels=labelings[best],
-        labelings=labelings,
-        curves=curves,
-        _last_k=ks[-1],
-        _test_structure=partial(_has_structure, ranking, resamplings, curves),
-    )
+        curves: Curves = {}
+        if estimator is None and not any(isinstance(c, Resampling) for c in criteria.values()):
+            contest = Contest(
+                judge.propose(ks, least / total), encoding, judge, options, on_sample=True
+            )
+            encoding.notes = judge.sample.prepared.notes
+            if is_named:
+                extended = [c._replace(labels=labels_of(c, contest)) for c in contest.candidates]
+                contest = Contest(extended, encoding, judge, options, sees_all=True)
+        else:
+            ks = ks or OPEN_KS
+            candidates, curves = _fit(
+                estimator, criteria, encoding, options, ks, Runner(n_jobs, progress)
+            )
+            contest = Contest(candidates, encoding, judge, options, sees_all=is_named)
+        ranking = Ranking(
+            contest, criteria, list(criteria) if is_named else [EVIDENCE.name], curves
+        )
+        _settle(ranking, least)
+        selection = Selection(ranking, curves, ks[-1] if ks else None)
+    if chunked is not None:
+        selection.labels = selection.predict(chunked)
+    return selection
 
 
 def _fit(
     estimator: Any,
     criteria: dict[str, Criterion],
     encoding: Encoding,
-    ks: list[int],
-    seed: int,
+    options: Options,
+    ks: Sequence[int],
     runner: Runner,
 ) -> tuple[list[Candidate], Curves]:
     """The estimators' clusterings of all rows, and the curves of the criteria that refit them."""
-    chosen = {"k-means": KMeans(n_init=3)} if estimator is None else estimator
-    clusterers = read_clusterers(chosen, seed)
-    data = encoding.points if encoding.unchanged is None else encoding.unchanged
-    candidates = fitted_candidates(clusterers, data, ks, runner)
     resamplings = [each for each in criteria.values() if isinstance(each, Resampling)]
+    if resamplings and (encoding.is_untouched or options.weights is not None):
+        raise ValueError(
+            f"{resamplings[0].title} resamples encoded, unweighted rows, so it takes neither "
+            "encode=False nor sample_weight"
+        )
+    chosen = {"k-means": KMeans(runner.threads)} if estimator is None else estimator
+    clusterers = read_clusterers(chosen, options.seed)
+    candidates = sweep(
+        clusterers, estimator_input(encoding, encoding.table), options.weights, ks, runner
+    )
+    if all(c.labels is None for c in candidates):
+        raise ValueError(
+            f"no clustering could be made; {candidates[0].name}: {candidates[0].problem}"
+        )
     curves = {}
     for method, clusterer in clusterers.items():
         own = [c for c in candidates if c.method == method]
@@ -150,39 +177,43 @@ def _fit(
                 raise ValueError(
                     f"{resampling.title} needs an estimator that takes k, not {method}"
                 )
-            curve = resampling.curve(encoding.points, clusterer, found, seed, runner)
+            curve = resampling.curve(encoding.points, clusterer, found, options.seed, runner)
             curves[resampling.name, method] = curve.rename_axis("k")
-    if estimator is None and list(criteria) == [CNAK.name] and curves:
-        centroids = curves[CNAK.name, "k-means"]["centroids"].drop(1)
+    if estimator is None and list(criteria) == [CNAK.name]:
+        centroids = curves[CNAK.name, "k-means"]["centroids"]
         candidates = [
-            named("k-means", k, nearest_centroids(encoding.points, each))
-            for k, each in centroids.items()
+            _around(c, centroids[c.asked_k], encoding, options)
+            for c in candidates
+            if c.labels is not None
         ]
     return candidates, curves
 
 
-def _has_structure(ranking: Ranking, resamplings: list[Resampling], curves: Curves) -> bool:
-    """Gap and CNAK can answer "one cluster" themselves; otherwise the evidence decides."""
-    picks = [
-        resampling.pick(curve)
-        for resampling in resamplings
-        for (name, _), curve in curves.items()
-        if name == resampling.name and 1 in curve.index
-    ]
-    return max(picks) > 1 if picks else ranking.has_structure()
+def _around(candidate: Candidate, centres: Any, encoding: Encoding, options: Options) -> Candidate:
+    """The k-means candidate with CNAK's mean centroids in place of its own."""
+    candidate.model.estimator.centres = centres
+    names, labels = np.unique(
+        nearest_centres(encoding.points, centres, n_jobs=options.n_jobs), return_inverse=True
+    )
+    return candidate._replace(labels=labels, model=Fitted(candidate.model.estimator, names))
 
 
-def _read_ks(k_range: Any) -> list[int]:
-    if not isinstance(k_range, Iterable):
-        raise ValueError(f"k_range must list the k to try, as range(2, 11) does; got {k_range!r}")
-    ks = sorted({check_count("each k of k_range", k) for k in k_range} - {1})
-    if not ks:
-        raise ValueError(f"k_range must hold a k of at least 2; got {k_range!r}")
-    return ks
-
-
-def _read_seed(random_state: Any) -> int:
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**32))
-    random = check_random_state(random_state)
-    return int(random_state) if isinstance(random_state, Integral) else int(random.randint(2**31))
+def _settle(ranking: Ranking, least: float) -> None:
+    """Raises unless there is a winner. Its size is checked on all rows, which few others need."""
+    contest = ranking.contest
+    if contest.is_sound.any() and not ranking.can_win.any():
+        raise ValueError(
+            f"no candidate could be scored; {ranking.problem(int(contest.is_sound.argmax()))}"
+        )
+    while least:
+        best = int(ranking.order[0])
+        if not ranking.can_win[best]:
+            raise ValueError(
+                f"no candidate has at least {least:,.0f} rows in every cluster; allow smaller ones"
+            )
+        smallest = sizes_of(
+            labels_of(contest.candidates[best], contest), contest.options.weights
+        ).min()
+        if smallest >= least - 1e-9:
+            return
+        ranking.bar(best, f"its smallest cluster has only {smallest:,.0f} rows")

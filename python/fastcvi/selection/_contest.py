@@ -1,0 +1,104 @@
+"""The candidates of one call: which may win, and their labels on the rows that each score needs."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._table.schema import Rows
+from ._encoding import Encoding
+from ._labels import Candidate, Codes, without_outliers
+from ._rule.evidence import Structure
+from ._rule.judge import Judge
+from ._rule.sample import MAX_ROWS, Options
+from ._scoring import Score, Scorer
+
+
+class Contest:
+    """The labels cover all rows, or with `on_sample` the judge's sample.
+
+    Indices see every row if `sees_all`. Otherwise they see at most `MAX_ROWS`.
+    """
+
+    def __init__(
+        self,
+        candidates: list[Candidate],
+        encoding: Encoding,
+        judge: Judge,
+        options: Options,
+        *,
+        on_sample: bool = False,
+        sees_all: bool = False,
+    ) -> None:
+        self.candidates, self.encoding, self.judge = candidates, encoding, judge
+        self.options, self.on_sample, self._sees_all = options, on_sample, sees_all
+        self._labelings = {at: c.labels for at, c in enumerate(candidates) if c.labels is not None}
+        self.flaws = [c.problem or ("" if on_sample else _flaw(c.labels)) for c in candidates]
+        self.is_sound: NDArray[np.bool_] = np.array([not flaw for flaw in self.flaws])
+        self.noise = np.array(
+            [np.nan if c.labels is None else np.mean(c.labels < 0) for c in candidates]
+        )
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        rows: Rows = slice(None)
+        if self.encoding.n_rows > MAX_ROWS and not self._sees_all:
+            places = self.judge.sample.places
+            rows = np.flatnonzero((places >= 0) & (places < MAX_ROWS))
+            # Few distinct rows may have very many copies.
+            rows = rows[np.argsort(places[rows], kind="stable")][:: -(-len(rows) // MAX_ROWS)]
+        elif self.on_sample and not self.judge.sample.is_whole:
+            rows = np.flatnonzero(self.judge.sample.places >= 0)
+        return Scorer(self.encoding, self.options, rows)
+
+    @property
+    def n_scored(self) -> int:
+        rows = self.scorer.rows
+        return self.encoding.n_rows if isinstance(rows, slice) else len(rows)
+
+    @cached_property
+    def scored_labels(self) -> dict[int, Codes]:
+        """On the scorer's rows."""
+        rows = self.judge.sample.places[self.scorer.rows] if self.on_sample else self.scorer.rows
+        return {at: labels[rows] for at, labels in self._labelings.items()}
+
+    @cached_property
+    def evidence(self) -> dict[int, Score]:
+        scores: dict[int, Score] = dict.fromkeys(
+            np.flatnonzero(self.is_sound).tolist(),
+            ValueError("it has one cluster apart from outliers"),
+        )
+        weighed = self.judge.weigh([labels for labels, _ in self._sampled.values()])
+        for (at, (_, price)), score in zip(self._sampled.items(), weighed, strict=True):
+            scores[at] = score - price
+        return scores
+
+    def structure(self, winner: int) -> Structure:
+        if winner not in self._sampled:
+            return "none"
+        rivals = [labels for labels, _ in self._sampled.values()]
+        return self.judge.structure(self._sampled[winner][0], rivals)
+
+    @cached_property
+    def _sampled(self) -> dict[int, tuple[Codes, float]]:
+        sound = {at: labels for at, labels in self._labelings.items() if not self.flaws[at]}
+        if self.on_sample:
+            return {at: (labels, 0.0) for at, labels in sound.items()}
+        moved = {at: self.judge.on_sample(labels) for at, labels in sound.items()}
+        return {at: each for at, each in moved.items() if each[0].max() > 0}
+
+
+def _flaw(labels: Codes | None) -> str:
+    """Why these labels may not win, if they may not."""
+    if labels is None:
+        return ""
+    noise = np.mean(labels < 0)
+    if noise > 0.5:
+        return f"it calls most rows noise ({noise:.0%})"
+    if labels.max() < 1:
+        return "it has only one cluster"
+    if without_outliers(labels).max() < 1:
+        return "it only splits off a few outliers"
+    if labels.max() + 1 == len(labels):
+        return "it gives every row a cluster of its own"
+    return ""

@@ -1,0 +1,197 @@
+"""The clusterings that `select_k` chooses among by default."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import _core
+from ..._clustering import kmeans, leiden, nearest_centres
+from .._labels import Candidate, Codes, by_size, filled, named, outlier_limit, sizes_of
+from .._models import Exemplars, Form, Mixture, Model
+from .ordering import draw
+from .sample import Sample
+
+_FITTED_ROWS = 3000
+"""For k-means and mixtures of numbers, which then label the other rows. More for a large k."""
+_ROWS_A_CLUSTER = 50
+_EM = (30, 5e-4)
+"""The most iterations, and the least gain of one in nats a row."""
+_VARIANCE_FLOOR = 1e-3
+_MAX_FULL_COLUMNS = 16
+_MAX_MIXTURE_K = 50
+_MAX_MERGED_K = 1000
+_RESOLUTIONS = 0.03 * 1.6 ** np.arange(20)
+
+
+class Recipe(NamedTuple):
+    """One way to cluster: a start, and perhaps a mixture that grows from it."""
+
+    method: str
+    setting: float
+    """k for k-means, and the resolution for Leiden."""
+    form: Form | None = None
+    k: int | None = None
+    """The number of clusters that the start is merged down to."""
+    least_share: float = 0
+    """Smaller clusters are dissolved."""
+    keeps_outliers: bool = False
+    """Whether a few outliers may be a cluster."""
+
+
+def recipes(sample: Sample, ks: Sequence[int], is_limited: bool) -> list[Recipe]:
+    """Where rows are wide, only the neighbour graph is trusted, unless `ks` must be met."""
+    prepared, width = sample.prepared, sample.points.shape[1]
+    forms = []
+    if not prepared.is_wide:
+        forms = [Form("diagonal", prepared.n_numbers, True)] * bool(
+            prepared.n_numbers or sample.features.levels
+        )
+        if prepared.n_measurements:
+            forms += [Form("shared", width, False)]
+            forms += [Form("full", width, False)] * (1 < width <= _MAX_FULL_COLUMNS)
+    found = [Recipe("k-means", k) for k in (ks if is_limited or not prepared.is_wide else ks[:1])]
+    found += [Recipe("k-means", k, form) for form in forms for k in ks if k <= _MAX_MIXTURE_K]
+    # A resolution gives clusters of about n / (10 resolution) rows at the least.
+    finest = max(len(sample.rows) / 100, 2) if prepared.is_wide else 2.5
+    if len(sample.rows) > 3:
+        found += [Recipe("Leiden", each) for each in _RESOLUTIONS[finest >= _RESOLUTIONS].tolist()]
+        found += [Recipe("MST-DCVI", 0)] * (not (prepared.is_wide or sample.features.levels))
+    return found
+
+
+def follow_ups(
+    sample: Sample, made: list[Candidate], ks: Sequence[int], is_limited: bool
+) -> list[Recipe]:
+    """The clusterings that found their own k, as mixtures and merged down to each of `ks`."""
+    found = []
+    free = {c.k: c.recipe for c in made if c.recipe.method != "k-means"}
+    if not sample.prepared.is_wide and (sample.prepared.n_numbers or sample.features.levels):
+        form = Form("diagonal", sample.prepared.n_numbers, True)
+        # k-means has the small k to itself, except among categories, where it often goes astray.
+        least = 2 if sample.features.levels else ks[-1] + 1
+        most = min(_MAX_MIXTURE_K, ks[-1] if is_limited else _MAX_MIXTURE_K)
+        found += [recipe._replace(form=form) for k, recipe in free.items() if least <= k <= most]
+    for k in ks if is_limited else []:
+        finer = min((each for each in free if k <= each <= _MAX_MERGED_K), default=k)
+        found += [free[finer]._replace(k=k)] if finer > k else []
+    return found
+
+
+class Maker:
+    """Follows recipes, sharing their starts."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._sample, self._n_jobs = sample, sample.options.n_jobs
+        self._starts: dict[tuple[str, float], tuple[Codes, Model | None]] = {}
+
+    def make(self, recipes: list[Recipe]) -> list[Candidate]:
+        """One candidate for each recipe, with its clusters numbered from the largest down."""
+        self._start([each for each in recipes if each[:2] not in self._starts])
+        made = {recipe: self._starts[recipe[:2]] for recipe in recipes}
+        for form in {recipe.form for recipe in recipes if recipe.form}:
+            some = [recipe for recipe in made if recipe.form == form]
+            made |= zip(some, self._mixtures(form, [made[each][0] for each in some]), strict=True)
+        return [self._finished(recipe, *made[recipe]) for recipe in recipes]
+
+    def _start(self, recipes: list[Recipe]) -> None:
+        sample, seed, n_jobs = self._sample, self._sample.options.seed, self._n_jobs
+
+        def settings(method: str) -> list[float]:
+            return sorted({recipe.setting for recipe in recipes if recipe.method == method})
+
+        if ks := [int(k) for k in settings("k-means")]:
+            rows, weights = draw(sample.weights, max(_FITTED_ROWS, _ROWS_A_CLUSTER * ks[-1]))
+            fits = kmeans(
+                sample.points[rows],
+                ks,
+                weights=weights,
+                max_iterations=30,
+                tolerance=1e-3,
+                seed=seed,
+                n_jobs=n_jobs,
+            )
+            for k, (_, centres, inertia) in zip(ks, fits, strict=True):
+                variance = inertia / weights.sum() / centres.shape[1]
+                model = Exemplars(
+                    centres.astype(np.float32), np.arange(len(centres), dtype=np.int32), variance
+                )
+                self._starts["k-means", k] = (
+                    nearest_centres(sample.points, model.points, n_jobs=n_jobs),
+                    model,
+                )
+        if resolutions := settings("Leiden"):
+            found = leiden(sample.graph, resolutions, seed=seed, n_jobs=n_jobs)
+            for resolution, labels in zip(resolutions, found, strict=True):
+                self._starts["Leiden", resolution] = labels, None
+        if settings("MST-DCVI"):
+            noisy = _core.mst_dcvi(sample.spread_points, False, None, n_jobs)[1]
+            self._starts["MST-DCVI", 0] = filled(noisy, sample.points, n_jobs).clip(0), None
+
+    def _mixtures(self, form: Form, starts: list[Codes]) -> Iterator[tuple[Codes, Model]]:
+        sample = self._sample
+        # A small class shows in categories only when all rows count.
+        count = max(_FITTED_ROWS, _ROWS_A_CLUSTER * max(int(each.max()) for each in starts))
+        rows, weights = draw(sample.weights, count if form.n_numbers else len(sample.rows))
+        noise = (
+            sample.prepared.noise + _VARIANCE_FLOOR * sample.points[rows].var(axis=0).mean() + 1e-12
+        )
+        codes = [by_size(labels[rows])[0].view(np.uint32) for labels in starts]
+        fitted = form.read(sample.features.take(rows))
+        fits = _core.fit_mixtures(
+            fitted, weights, noise[: form.n_numbers], codes, _EM, self._n_jobs
+        )
+        mixtures = [coefficients for coefficients, _ in fits]
+        found = _core.mixture_labels(form.read(sample.features), mixtures, self._n_jobs)
+        for labels, coefficients in zip(found, mixtures, strict=True):
+            yield labels.view(np.int32), Mixture(form, coefficients)
+
+    def _finished(self, recipe: Recipe, labels: Codes, model: Model | None) -> Candidate:
+        weights, n_rows = self._sample.weights, self._sample.n_rows
+        if recipe.k:
+            labels, model = self._merged(labels, recipe.k), None
+        while True:
+            labels, old = by_size(labels, weights)
+            model = model and model.renumbered(old)
+            sizes = sizes_of(labels, weights) * (n_rows / weights.sum())
+            kept = (
+                len(old) if recipe.keeps_outliers else (sizes >= outlier_limit(sizes, n_rows)).sum()
+            )
+            if len(old) == 1 or (kept == len(old) and sizes[-1] >= recipe.least_share * n_rows):
+                return named(
+                    "mixture" if recipe.form else recipe.method,
+                    len(old),
+                    labels,
+                    model=model,
+                    recipe=recipe,
+                )
+            # A cluster that is too small may grow enough once the smallest has been shared out.
+            kept = min(kept, len(old) - 1)
+            if model is None:
+                labels = filled(
+                    np.where(labels < kept, labels, -1), self._sample.points, self._n_jobs
+                )
+            else:
+                model = model.renumbered(np.arange(kept))
+                labels = model.labels(self._sample.features, self._n_jobs)
+
+    def _merged(self, labels: Codes, k: int) -> Codes:
+        """Joins the two clusters with most links for their sizes, until `k` are left."""
+        starts, targets, weights = self._sample.links
+        count, sizes = int(labels.max()) + 1, sizes_of(labels, self._sample.weights)
+        sources = np.arange(len(labels)).repeat(np.diff(starts).astype(np.intp))
+        cells = labels[sources].astype(np.intp) * count + labels[targets]
+        links = np.bincount(cells, weights * self._sample.weights[sources], count**2).reshape(
+            count, -1
+        )
+        # Among clusters that nothing links, the smallest are joined.
+        links = links + links.T + 1e-9
+        owners, is_open = np.arange(count), ~np.eye(count, dtype=bool)
+        for _ in range(count - k):
+            kept, gone = divmod(int((is_open * links / np.outer(sizes, sizes)).argmax()), count)
+            links[kept] += links[gone]
+            links[:, kept] += links[:, gone]
+            sizes[kept] += sizes[gone]
+            is_open[gone] = is_open[:, gone] = False
+            owners[owners == gone] = kept
+        return owners[labels]

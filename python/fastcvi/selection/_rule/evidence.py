@@ -1,0 +1,166 @@
+"""The rule's score of a clustering, and its test for structure, as in docs/selection-rule.md."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import _core
+from .._imputation import Floats
+from .._labels import Codes
+from .._models import Form
+from .preparation import Prepared
+from .sample import Sample
+from .settings import Settings
+
+Structure = Literal["distinct", "overlapping", "none"]
+
+_GAP_RAMP = 0.3
+"""A gap counts in full once its contact is this share below the most that is allowed."""
+_CHANCE_LINKS, _SURE_LINKS = 0.5, 4
+"""Added to each border, for the score and the verdict: a thin cluster may lack links by chance."""
+_MOST_CUT = 0.35
+"""A cluster that loses this share of its links lies among others, mutual links or not."""
+
+_SURE_Z, _SEEN_Z = 2.7, 2.0
+"""For claiming structure among many candidates, and then for each border of the winner."""
+_SHALLOW_Z = 1.5
+"""What a valley of no depth needs beyond the first, since shallow ones are far more often tried."""
+_LEAST_DEPTH = 0.2
+_VALLEY_CONTACT = 0.7
+"""A cut through a bent group shows a valley in projection, but its border is no thinner for it."""
+_VALLEY_CROWDING = 0.92
+"""Nor is it sparser, which shows in up to `_CROWDING_COLUMNS`."""
+_CROWDING_COLUMNS = 4
+
+
+class Measures(NamedTuple):
+    """What the score needs to know of one clustering."""
+
+    sizes: Floats
+    silhouettes: Floats
+    cuts: Floats
+    pairs: NDArray[np.intp]
+    """The two clusters at each border. The next five have an entry for each border too."""
+    depths: Floats
+    zs: Floats
+    contacts: Floats
+    section_links: Floats
+    crowdings: Floats
+    gain: float
+    """In nats a row: the categories' log-likelihood as latent classes, less that as one class."""
+    charge: float
+    """BIC's, for the further classes, in the same unit."""
+    n_numbers: int
+    n_categories: int
+
+    @property
+    def shares(self) -> Floats:
+        return np.asarray(self.sizes / self.sizes.sum())
+
+    @property
+    def categorical_share(self) -> float:
+        return self.n_categories / (self.n_categories + self.n_numbers)
+
+    def weakest(self, strengths: Floats) -> Floats:
+        """For each cluster, the least of its borders' `strengths`."""
+        least = np.ones(len(self.sizes))
+        np.minimum.at(least, self.pairs.ravel(), strengths.repeat(2))
+        return least
+
+    def gaps(self, settings: Settings) -> Floats:
+        """From 0 to 1 for each border. Categories leave gaps everywhere, so there none counts."""
+        rows = self.sizes[self.pairs].min(axis=1)
+        contacts = self.contacts * rows / (rows + settings.small_cluster)
+        contacts += _CHANCE_LINKS / self.section_links.clip(1e-9)
+        thinness = ((1 - contacts / settings.most_contact) / _GAP_RAMP).clip(0, 1)
+        closure = (2 - 2 * self.cuts[self.pairs].max(axis=1) / _MOST_CUT).clip(0, 1)
+        return np.asarray(thinness * closure * (1 - self.categorical_share) ** 4)
+
+
+def measure(sample: Sample, labelings: list[Codes]) -> list[Measures]:
+    """Each labeling puts all of the sample's rows in two or more clusters, none of them empty."""
+    n_jobs, weights, levels = sample.options.n_jobs, sample.weights, sample.features.levels
+    codes = [np.ascontiguousarray(labels, np.int32).view(np.uint32) for labels in labelings]
+    noise = sample.prepared.noise
+    tables = _core.measure_separation(sample.points, weights, noise, sample.links, codes, n_jobs)
+    total, fits = weights.sum(), np.zeros(len(codes) + 1)
+    if levels:
+        rows = Form("diagonal", 0, True).read(sample.features)
+        starts = [np.zeros(len(weights), np.uint32), *codes]
+        fits[:] = [
+            fit for _, fit in _core.fit_mixtures(rows, weights, np.empty(0), starts, (0, 0), n_jobs)
+        ]
+    charge = (sum(levels) - len(levels) + 1) * np.log(max(total, 1)) / 2 / total
+    return [
+        Measures(
+            clusters[:, 0],
+            clusters[:, 1],
+            clusters[:, 2],
+            borders[:, :2].astype(np.intp),
+            borders[:, 2],
+            borders[:, 3],
+            borders[:, 4],
+            borders[:, 5],
+            borders[:, 6],
+            (fit - fits[0]) / total,
+            (len(clusters) - 1) * charge,
+            sample.prepared.n_measurements,
+            len(levels),
+        )
+        for (clusters, borders), fit in zip(tables, fits[1:], strict=True)
+    ]
+
+
+def evidence(found: Measures, settings: Settings) -> float:
+    shares, apart = found.shares, 1 - found.shares
+    gaps = found.gaps(settings)
+    separation = found.weakest(np.maximum(found.depths, gaps))
+    # Densities are ever harder to judge in more columns.
+    of_valleys, of_gaps = (
+        min(1, columns / max(found.n_numbers, 1)) ** 2
+        for columns in (settings.valley_columns, settings.gap_columns)
+    )
+    rewards = (
+        (1 - of_valleys * separation) * found.silhouettes
+        + settings.balance * apart
+        - settings.cut * found.cuts
+        + settings.valley * of_valleys * separation * apart
+        + settings.gap * of_gaps * found.weakest(gaps) * apart
+    )
+    weak = settings.weak_border * of_valleys * (1 - separation).sum()
+    gain = (
+        found.gain + settings.entropy * shares @ np.log(shares) - settings.parameters * found.charge
+    )
+    return float(shares @ rewards - weak + settings.likelihood * found.categorical_share**4 * gain)
+
+
+def has_split(found: Measures, settings: Settings) -> bool:
+    """Whether the clusters form two sets with a sure valley or a gap at each border between."""
+    groups = np.arange(len(found.shares))
+    joined = found.pairs[~_is_parted(found, settings, _SURE_Z, _SHALLOW_Z)]
+    while (groups[joined[:, 0]] != groups[joined[:, 1]]).any():
+        np.minimum.at(groups, joined.ravel(), groups[joined].min(axis=1).repeat(2))
+        groups = groups[groups]
+    return bool(groups.any())
+
+
+def structure(
+    winner: Measures, rivals: list[Measures], prepared: Prepared, settings: Settings
+) -> Structure:
+    # Unrelated categories cut any table into pieces, between which some valley will show.
+    splits = (has_split(each, settings) for each in [winner, *rivals])
+    if prepared.is_lattice or not (prepared.has_related_categories or any(splits)):
+        return "none"
+    return "distinct" if _is_parted(winner, settings, _SEEN_Z).all() else "overlapping"
+
+
+def _is_parted(
+    found: Measures, settings: Settings, z: float, shallow: float = 0
+) -> NDArray[np.bool_]:
+    is_valley = (found.zs >= z + shallow * (1 - found.depths)) & (found.depths >= _LEAST_DEPTH)
+    if not found.n_categories:
+        is_valley &= found.contacts < _VALLEY_CONTACT
+        is_valley &= (found.crowdings < _VALLEY_CROWDING) | (found.n_numbers > _CROWDING_COLUMNS)
+    is_thin = found.contacts + _SURE_LINKS / found.section_links.clip(1e-9) < settings.most_contact
+    return np.asarray(is_valley | (is_thin & (found.gaps(settings) == 1)))

@@ -1,0 +1,129 @@
+"""The default rule applied to one table: it proposes clusterings, and scores any."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from hashlib import sha1
+
+import numpy as np
+
+from ..._table.schema import Table
+from .._labels import Candidate, Codes, by_size, filled, sizes_of, without_outliers
+from .candidates import Maker, follow_ups, recipes
+from .evidence import Measures, Structure, evidence, measure, structure
+from .sample import Options, Sample
+
+OPEN_KS = range(2, 11)
+"""What k-means and the mixtures try when no range is given. The other methods find their own k."""
+
+_MOST_KS = 40
+_LEAST_MEAN_SIZE = 3
+"""Smaller clusters have no spread to judge them by."""
+_SPARE_CLUSTERS = 4
+_MOVED_PRICE = 0.1
+_TINY_PRICE = 0.01
+"""A clustering thus loses to the same one without noise or a tiny cluster."""
+
+
+class Judge:
+    def __init__(self, table: Table, options: Options) -> None:
+        self._table, self._options = table, options
+        self._measures: dict[bytes, Measures] = {}
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample(self._table, self._options)
+
+    def make(self, ks: Sequence[int] | None, least_share: float) -> list[Candidate]:
+        """Clusterings of the sample, of which several may share a method and k."""
+        sample, is_limited = self.sample, ks is not None
+        tried = self._possible(ks or OPEN_KS)
+        maker = Maker(sample)
+        made = maker.make(recipes(sample, tried, is_limited))
+        made += maker.make(follow_ups(sample, made, tried, is_limited))
+        most = max(self._table.n_rows // _LEAST_MEAN_SIZE, tried[0])
+
+        def allowed(candidates: list[Candidate]) -> list[Candidate]:
+            return [c for c in candidates if 1 < c.k <= most and (ks is None or c.k in ks)]
+
+        # Dissolving clusters lowers k, so finer clusterings must then make up for it.
+        spare = range(tried[-1] + 1, min(tried[-1] + _SPARE_CLUSTERS, len(sample.rows)) + 1)
+        wanted = [c.recipe for c in made] + [made[0].recipe._replace(setting=k) for k in spare]
+        if least_share or (is_limited and made[len(tried) - 1].k < tried[-1]):
+            made = maker.make([recipe._replace(least_share=least_share) for recipe in wanted])
+        if not (made := allowed(made)) and not least_share:
+            made = allowed(maker.make([recipe._replace(keeps_outliers=True) for recipe in wanted]))
+        if not made:
+            limit = " with every cluster as large as asked" * bool(least_share)
+            raise ValueError(f"no clustering could be made for the k that were asked for{limit}")
+        return made
+
+    def propose(self, ks: Sequence[int] | None, least_share: float) -> list[Candidate]:
+        """For each method and k, the clustering of the sample with the most evidence."""
+        made = self.make(ks, least_share)
+        scores = self.weigh([c.labels for c in made if c.labels is not None])
+        best: dict[str, tuple[float, Candidate]] = {}
+        for score, candidate in zip(scores, made, strict=True):
+            if candidate.name not in best or score > best[candidate.name][0]:
+                best[candidate.name] = score, candidate
+        methods = list(dict.fromkeys(c.method for c in made))
+        return sorted((c for _, c in best.values()), key=lambda c: (methods.index(c.method), c.k))
+
+    def weigh(self, labelings: list[Codes]) -> list[float]:
+        """The evidence for labelings of the sample, with no noise and two or more clusters."""
+        return [evidence(each, self._options.settings) for each in self.measures(labelings)]
+
+    def measures(self, labelings: list[Codes]) -> list[Measures]:
+        keys = [_digest(labels) for labels in labelings]
+        new = {
+            key: each
+            for key, each in zip(keys, labelings, strict=True)
+            if key not in self._measures
+        }
+        if new:
+            self._measures |= zip(new, measure(self.sample, list(new.values())), strict=True)
+        return [self._measures[key] for key in keys]
+
+    def structure(self, winner: Codes, rivals: list[Codes]) -> Structure:
+        first, *others = self.measures([winner, *rivals])
+        found = structure(first, others, self.sample.prepared, self._options.settings)
+        # Clusters that are each one repeated row have no spread, and nothing between them.
+        is_exact = len(first.sizes) == len(winner) and first.sizes.min() >= _LEAST_MEAN_SIZE
+        return "distinct" if is_exact and found != "none" else found
+
+    def on_sample(self, labels: Codes) -> tuple[Codes, float]:
+        """Labels of the table's rows as labels of the sample, and the price of what that changes.
+
+        Noise and tiny clusters join the nearest cluster. Copies take their commonest label.
+        """
+        sample, kept = self.sample, without_outliers(labels)
+        rows = np.flatnonzero(sample.places >= 0)
+        weights = np.ones(len(labels)) if self._options.weights is None else self._options.weights
+        pairs = sample.places[rows] * (int(kept.max()) + 2) + kept[rows] + 1
+        firsts, inverse = np.unique(pairs, return_index=True, return_inverse=True)[1:]
+        commonest_last = rows[
+            firsts[np.argsort(np.bincount(inverse, weights[rows]), kind="stable")]
+        ]
+        found = np.empty(len(sample.rows), np.int32)
+        found[sample.places[commonest_last]] = kept[commonest_last]
+        found = filled(found, sample.points, self._options.n_jobs)
+        moved = np.average(found[sample.places[rows]] != kept[rows], weights=weights[rows])
+        tiny = np.count_nonzero(sizes_of(labels)) - kept.max() - 1
+        return by_size(found, sample.weights)[0], _MOVED_PRICE * moved + _TINY_PRICE * np.sqrt(tiny)
+
+    def _possible(self, ks: Sequence[int]) -> list[int]:
+        distinct = len(self.sample.rows)
+        most = min(distinct, max(self._table.n_rows // _LEAST_MEAN_SIZE, ks[0]))
+        possible = [k for k in ks if k <= most]
+        if not possible:
+            raise ValueError(
+                f"X has only {distinct} different rows, too few for k = {ks[0]}; "
+                "ask for fewer clusters"
+            )
+        if len(possible) > _MOST_KS:
+            places = np.geomspace(_MOST_KS // 2, len(possible), _MOST_KS // 2).astype(int) - 1
+            possible = sorted({*possible[: _MOST_KS // 2], *(possible[at] for at in places)})
+        return possible
+
+
+def _digest(labels: Codes) -> bytes:
+    return sha1(np.ascontiguousarray(labels, np.int32).data, usedforsecurity=False).digest()

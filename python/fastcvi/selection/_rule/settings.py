@@ -1,0 +1,39 @@
+"""The rule's fitted constants. `python -m benches.fit_rule` fits them, and leaves each one out."""
+
+from typing import NamedTuple
+
+
+class Settings(NamedTuple):
+    most_skew: float = 1.0
+    """A number that is more skewed is straightened until it is not."""
+    same_unit: float = 5.0
+    """A few numbers keep their geometry if their spreads lie within this factor."""
+    screens: bool = True
+    """Whether repeated and unrelated columns are set aside."""
+    balance: float = 0.22
+    """The reward for the share of pairs of rows that the clusters tell apart."""
+    cut: float = 0.35
+    """The price of the share of links to near neighbours that they cut."""
+    valley: float = 1.5
+    """The reward for pairs that a valley or a gap tells apart."""
+    gap: float = 1.4
+    """The further reward where it is a gap."""
+    weak_border: float = 0.015
+    """The price of each cluster whose weakest border has neither."""
+    most_contact: float = 0.23
+    """A border with more contact than this is no gap."""
+    small_cluster: float = 25
+    """The links of a cluster of so few rows must reach out, so its contact counts only half."""
+    gap_columns: float = 3
+    """In more numeric columns than this, gaps count less and less."""
+    valley_columns: float = 12
+    """The same for valleys."""
+    likelihood: float = 2.3
+    """The reward for each nat a row that latent classes gain, in a table of categories alone."""
+    entropy: float = 0.3
+    """The share of the labels' entropy that is taken off that gain."""
+    parameters: float = 0.6
+    """The share of BIC's charge that is taken off it."""
+
+
+SETTINGS = Settings()

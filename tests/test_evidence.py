@@ -1,0 +1,94 @@
+"""The default rule's score and its mixtures, against their references."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from scipy.special import logsumexp, softmax
+from sklearn.datasets import make_moons
+
+from fastcvi import _core, compare
+from fastcvi._table.schema import read_table
+from fastcvi.selection._rule.judge import Judge
+from fastcvi.selection._rule.sample import Options
+from fastcvi.selection._rule.settings import SETTINGS
+from tests.forcing import on_every_path
+from tests.reference import evidence as reference
+
+
+def expected_evidence(sample, labels):
+    starts, targets, weights = sample.links
+    links = csr_array((weights, targets.astype(int), starts.astype(int)), (len(labels),) * 2)
+    prepared, (points, codes, levels) = sample.prepared, sample.features
+    facts = codes, levels, prepared.n_measurements, SETTINGS
+    return reference.evidence(
+        points, sample.weights, prepared.noise, links.toarray(), labels, *facts
+    )
+
+
+@given(st.integers(0, 2**32), st.integers(0, 20), st.integers(0, 5), st.floats(0, 4), st.booleans())
+def test_the_evidence_equals_its_reference(seed, n_numbers, n_categories, spacing, is_weighted):
+    random = np.random.default_rng(seed)
+    n_rows, k = random.integers(60, 200), random.integers(2, 6)
+    truth = random.integers(k, size=n_rows)
+    numbers = (
+        random.normal(size=(n_rows, n_numbers))
+        + spacing * random.normal(size=(k, n_numbers))[truth]
+    )
+    shape = n_rows, n_categories if n_numbers else n_categories + 4
+    answers = np.where(random.random(shape) < 0.6, truth[:, None], random.integers(4, size=shape))
+    table = pd.DataFrame(numbers).join(
+        pd.DataFrame(np.array(list("abcde"))[answers]).add_prefix("c")
+    )
+    weights = random.integers(1, 4, n_rows).astype(float) if is_weighted else None
+    judge = Judge(read_table(table), Options(weights=weights))
+    labels = judge.on_sample(truth)[0]
+    if labels.max():
+        assert judge.weigh([labels]) == pytest.approx(
+            [expected_evidence(judge.sample, labels)], abs=2e-3
+        )
+
+
+def test_compare_shows_that_evidence_on_every_path():
+    X, y = make_moons(300, noise=0.07, random_state=0)
+    labelings = {"moons": y, "slices": np.digitize(X[:, 0], [0, 1])}
+    sample = Judge(read_table(X), Options()).sample
+    expected = [expected_evidence(sample, labels[sample.rows]) for labels in labelings.values()]
+    for found in on_every_path(
+        lambda n_jobs: compare(X, labelings, n_jobs=n_jobs).table["evidence"]
+    ):
+        assert found.tolist() == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("covariance", ["shared", "diagonal", "full"])
+@given(
+    st.integers(0, 2**32),
+    st.integers(0, 6),
+    st.lists(st.integers(2, 4), max_size=3),
+    st.integers(0, 3),
+)
+def test_em_equals_its_reference(covariance, seed, width, levels, iterations):
+    random = np.random.default_rng(seed)
+    n_rows, k = random.integers(40, 600), random.integers(1, 7)
+    start = random.permutation(np.arange(n_rows) % k).astype(np.uint32)
+    numbers = (random.normal(size=(n_rows, width)) + random.normal(size=(k, width))[start]).astype(
+        "f"
+    )
+    codes = random.integers(-1, np.array(levels, int), (n_rows, len(levels))).astype(np.int8)
+    weights, noise = random.uniform(0.5, 2, n_rows), random.uniform(0.01, 0.2, width)
+    shares = np.eye(k)[start]
+    for _ in range(iterations + 1):
+        joint = reference.mixture_log_joint(
+            numbers.astype(float), codes, levels, weights, noise, shares, covariance
+        )
+        shares = softmax(joint, axis=1)
+
+    rows = numbers, codes, levels, covariance
+    [(mixture, fit)] = _core.fit_mixtures(rows, weights, noise, [start], (iterations, 0), None)
+    assert fit == pytest.approx(weights @ logsumexp(joint, axis=1), rel=1e-4, abs=1e-2)
+    chances = _core.mixture_probabilities(rows, mixture, None)
+    np.testing.assert_allclose(chances, shares, atol=1e-3)
+    [labels] = _core.mixture_labels(rows, [mixture], None)
+    np.testing.assert_array_equal(chances[np.arange(n_rows), labels], chances.max(axis=1))

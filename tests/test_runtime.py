@@ -170,11 +170,11 @@ def test_ten_thousand_calls_leak_nothing():
 @linux_only
 def test_no_index_takes_gigabytes_for_many_clusters_or_copies():
     code = """
-        X, _ = table(10_000, 3)
+        X, _ = table(6000, 3)
         X[:3000] = 0
-        for name, index in fastcvi.INDICES.items():
-            data = X > 0.5 if index.data == "categorical" else X
-            fastcvi.score_labelings(data, [np.arange(len(X)) % 5000], name)
+        labels = np.arange(len(X)) % 5000
+        fastcvi.score_labelings(X, [labels], fastcvi.INDICES)
+        fastcvi.score_labelings(X > 0.5, [labels], ["sledge", "cubage"])
         print(memory("VmHWM"))
     """
-    assert int(run_python(code)[0]) < 300e6
+    assert int(run_python(code)[0]) < 200e6

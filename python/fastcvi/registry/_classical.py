@@ -59,7 +59,7 @@ def _entry(
     def score_many(task: Task, labelings: Sequence[Labels]) -> list[float | ValueError]:
         return [sweeps.attempt(formula, summary) for summary in _summaries(task, labelings)]
 
-    name = name or formula.__name__
+    function.__name__ = function.__qualname__ = name = name or formula.__name__
     index = Index(name, title, function, score_many, higher_is_better, bounds, citation, **facts)
     return index
 

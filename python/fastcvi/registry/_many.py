@@ -51,6 +51,8 @@ def score(X: Any, labels: Any, index: str, *, noise_label: object = -1, **option
     )
     if entry.metrics == ("euclidean",) or entry.data == "categorical":
         options.pop("metric", None)
+    if options.get("categorical") is False:
+        del options["categorical"]
     if not entry.takes_weights:
         options.pop("sample_weight", None)
     return float(entry.function(X, labels, noise_label=noise_label, **options))

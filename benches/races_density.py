@@ -9,11 +9,12 @@ import fastcvi
 from benches.race import Race, Runners, blobs
 
 
-def dcvi_against_building_blocks(n_rows, n_columns):
+def dcvi_against_building_blocks(make_data, max_brute_rows=50_000):
     """No package computes DCVI, so the peer is its two heavy steps, told lambda and the cores."""
     import quitefastmst
 
-    X, y = blobs(n_rows, n_columns)
+    X, y = make_data()
+    n_rows, n_columns = X.shape
     cores = fastcvi.density_cores(X)
     core_points = X[cores.is_core]
 
@@ -32,7 +33,7 @@ def dcvi_against_building_blocks(n_rows, n_columns):
     searches = {}
     if n_columns <= 20:
         searches["quitefastmst"] = lambda: quitefastmst.knn_euclid(X, cores.n_neighbors)
-    if n_rows <= 50_000:
+    if n_rows <= max_brute_rows:
         brute = NearestNeighbors(n_neighbors=cores.n_neighbors, algorithm="brute")
         searches["scikit-learn + quitefastmst"] = lambda: brute.fit(X).kneighbors()
     peers = {name: partial(blocks, search) for name, search in searches.items()}
@@ -63,7 +64,11 @@ def mstdcvi_against_hdbscan():
 
 RACES = [
     *(
-        Race(f"dcvi_score, {n:,} x {d}", target, partial(dcvi_against_building_blocks, n, d))
+        Race(
+            f"dcvi_score, {n:,} x {d}",
+            target,
+            partial(dcvi_against_building_blocks, partial(blobs, n, d)),
+        )
         for n, d, target in [
             (10_000, 2, 2),
             (1_000_000, 2, 2),

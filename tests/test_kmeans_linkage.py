@@ -86,5 +86,5 @@ def test_linkage_ends_on_a_grid_of_ties():
 
 @pytest.mark.parametrize("weights", [[1, 1], [0, 0, 0], [1, -1, 1], [1, np.nan, 1]])
 def test_bad_weights_are_refused(weights):
-    with pytest.raises(ValueError, match="weights must"):
+    with pytest.raises(ValueError, match="sample_weight"):
         kmeans(np.eye(3), [2], weights=weights)

@@ -36,6 +36,7 @@ from ._indices.dunn import dunn_score
 from ._indices.lccv import lccv_score
 from ._indices.modularity import modularity_score
 from ._indices.silhouette import silhouette_samples, silhouette_score
+from ._indices.silhouette.estimate import SilhouetteEstimate, silhouette_estimate
 from ._indices.sledge import sledge_score, sledge_score_clusters
 from ._itemsets import frequent_itemsets
 from .registry import INDICES, Index, make_scorer, score, score_labelings
@@ -84,6 +85,7 @@ __all__ = [
     "Segments",
     "SelectK",
     "Selection",
+    "SilhouetteEstimate",
     "__version__",
     "adjusted_mutual_info_score",
     "adjusted_rand_score",
@@ -124,6 +126,7 @@ __all__ = [
     "score",
     "score_labelings",
     "select_k",
+    "silhouette_estimate",
     "silhouette_samples",
     "silhouette_score",
     "sledge_score",

@@ -114,6 +114,9 @@ def sums_between(
     largest: float,
     n_jobs: int | None,
 ) -> _Floats: ...
+def silhouette_of_rows(
+    x: tuple[NDArray[Any], str], labels: Partition, rows: NDArray[np.uint32], n_jobs: int | None
+) -> _Floats: ...
 def silhouette_from_sums(
     sums: _Floats, labels: _Placed, sizes: _Floats, first_row: int
 ) -> _Floats: ...

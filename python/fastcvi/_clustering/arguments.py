@@ -5,7 +5,6 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._table import check_count
 
@@ -22,14 +21,3 @@ def read_resolution(value: Any) -> float:
 
 def read_seed(seed: int) -> int:
     return check_count("seed", seed, least=0) % 2**64
-
-
-def read_weights(weights: Any, n_rows: int) -> NDArray[np.float64]:
-    array = np.ascontiguousarray(weights, dtype=np.float64)
-    if array.shape != (n_rows,):
-        raise ValueError(
-            f"weights must have shape ({n_rows},), one for each row; got {array.shape}"
-        )
-    if not (np.isfinite(array).all() and array.min() >= 0 and array.max() > 0):
-        raise ValueError("weights must be finite, not negative and not all zero")
-    return array

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._table import check_count, is_cosine, read_points
-from .arguments import read_ks, read_seed, read_weights
+from .._table.weights import read_weights
+from .arguments import read_ks, read_seed
 
 
 class KMeansFit(NamedTuple):
@@ -39,8 +40,7 @@ def kmeans(
     and the centres are means of those.
     """
     points = read_points(X)
-    if weights is not None:
-        weights = read_weights(weights, len(points))
+    weights = read_weights(weights, len(points))
     options = (check_count("starts", starts), max_iterations, tolerance, read_seed(seed))
     fits = _core.kmeans(points, is_cosine(metric), weights, read_ks(ks), options, n_jobs)
     return [KMeansFit(labels.view(np.int32), centres, inertia) for labels, centres, inertia in fits]

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._table import check_choice, is_cosine, read_points
-from .arguments import read_ks, read_weights
+from .._table.weights import read_chunk_weights
+from .arguments import read_ks
 
 
 class Hierarchy(NamedTuple):
@@ -33,7 +34,7 @@ def linkage(
     """
     check_choice("method", method, ("ward", "average"))
     points = read_points(X)
-    weights = np.ones(len(points)) if weights is None else read_weights(weights, len(points))
+    weights = read_chunk_weights(np.ones(len(points)) if weights is None else weights, len(points))
     if weights.min() == 0:
         raise ValueError("linkage needs positive weights; leave out the rows of weight 0")
     # The kernel multiplies weights with squared distances near the top of the float range.

@@ -1,7 +1,7 @@
 //! The routes to the silhouette.
 
 use fastcvi_core::indices::silhouette::linear::{self, Spheres};
-use fastcvi_core::indices::silhouette::{given, sorted, sweep, tiled};
+use fastcvi_core::indices::silhouette::{given, sampled, sorted, sweep, tiled};
 use fastcvi_core::input::codes::number_values;
 use fastcvi_core::input::{NOISE, Scale};
 use fastcvi_core::kernels::pairs::Metric;
@@ -155,7 +155,22 @@ fn number_column_values<'py>(py: Python<'py>, x: Array, n_jobs: Jobs) -> PyResul
     Ok((codes.into_pyarray(py), first_rows.concat().into_pyarray(py), counts))
 }
 
+/// The coefficients of the given `rows`, which are not noise.
+#[pyfunction]
+fn silhouette_of_rows<'py>(
+    py: Python<'py>,
+    x: Measured,
+    labels: &PyPartition,
+    rows: PyReadonlyArray1<u32>,
+    n_jobs: Jobs,
+) -> PyResult<Floats<'py>> {
+    let (rows, codes) = (rows.as_slice()?, labels.0.codes());
+    require(rows.iter().all(|&row| codes.get(row as usize).is_some_and(|&code| code != NOISE)))?;
+    Ok(x.run(py, n_jobs, |x, rt| sampled::silhouettes(x, &labels.0, rows, rt))?.into_pyarray(py))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(silhouette_of_rows, module)?)?;
     module.add_function(wrap_pyfunction!(silhouettes_from_pairs, module)?)?;
     module.add_function(wrap_pyfunction!(silhouette_from_moments, module)?)?;
     module.add_function(wrap_pyfunction!(silhouette_from_counts, module)?)?;

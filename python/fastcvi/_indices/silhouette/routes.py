@@ -4,7 +4,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -24,7 +25,7 @@ from .hamming import from_counts
 
 _ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
 _MINKOWSKI = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
-_ALL_PAIRS = ("euclidean", "manhattan", "chebyshev", "jaccard")
+ALL_PAIRS = ("euclidean", "manhattan", "chebyshev", "jaccard")
 _DENSE_FROM = {
     "euclidean": 0.3,
     "manhattan": 0.3,
@@ -41,14 +42,14 @@ def silhouettes(
     sources: Sequence[Source], metric: Any, categorical: Any, kwds: dict[str, Any]
 ) -> list[Any]:
     """Every row's coefficient under each of several labelings of one X."""
-    first, name = sources[0], _native_name(metric, kwds)
+    first, name = sources[0], native_name(metric, kwds)
     in_memory = isinstance(first, InMemory)
     if categorical is not False and name not in ("hamming", "gower"):
         raise ValueError(f'categorical needs metric="hamming" or "gower"; got metric={metric!r}')
-    if not in_memory and name not in (*_ALL_PAIRS, "cosine", "sqeuclidean", "hamming"):
+    if not in_memory and name not in (*ALL_PAIRS, "cosine", "sqeuclidean", "hamming"):
         raise ValueError(
             f"on Dask the silhouette takes the metrics cosine, sqeuclidean, hamming, "
-            f"{', '.join(_ALL_PAIRS)}, with no options; for {metric!r}, call X.compute() first"
+            f"{', '.join(ALL_PAIRS)}, with no options; for {metric!r}, call X.compute() first"
         )
     if in_memory:
         for source in sources:
@@ -60,7 +61,9 @@ def silhouettes(
     ):
         name = "sqeuclidean"
     if name in ("cosine", "sqeuclidean"):
-        return [_from_moments(source, name == "cosine") for source in sources]
+        return [
+            each.map(read_rows, squared_coefficients(each, name == "cosine")) for each in sources
+        ]
     if name == "hamming":
         return [from_counts(source, bool(categorical)) for source in sources]
     if not in_memory:
@@ -81,7 +84,7 @@ def mean_coefficient(coefficients: Any, source: Source) -> float:
     return float(np.nanmean(coefficients))
 
 
-def _native_name(metric: Any, kwds: dict[str, Any]) -> str | None:
+def native_name(metric: Any, kwds: dict[str, Any]) -> str | None:
     """None for what only scikit-learn can compute."""
     if not isinstance(metric, str):
         if callable(metric):
@@ -101,7 +104,10 @@ def _is_plain_binary(source: Source) -> bool:
     return bool(source.reduce(is_plain_binary, lambda binary, _: binary, operator.and_))
 
 
-def _from_moments(source: Source, cosine: bool) -> Any:
+def squared_coefficients(
+    source: Source, cosine: bool
+) -> Callable[[Any, Labels], NDArray[np.float64]]:
+    """Scores any of the labelled rows by squared Euclidean or cosine distance."""
     (names, sizes, anchors, offsets, scatter, blanks), units = find_moments(source, cosine)
     clusters, n_jobs = ((anchors, offsets), sizes, scatter, blanks), source.n_jobs
 
@@ -109,7 +115,7 @@ def _from_moments(source: Source, cosine: bool) -> Any:
         placed = labels.partition, places_among(names, labels)
         return _core.silhouette_from_moments(x, units, placed, clusters, n_jobs)
 
-    return source.map(read_rows, coefficients)
+    return coefficients
 
 
 def _gower(sources: Sequence[InMemory], categorical: Any) -> list[NDArray[np.float64]]:
@@ -136,7 +142,7 @@ def _from_all_pairs(
     if name == "haversine":
         sphere = on_sphere(data.form(read_points))
         return [_core.silhouette_from_tiles(sphere, each, n_jobs) for each in partitions]
-    if name not in _ALL_PAIRS:
+    if name not in ALL_PAIRS:
         return through_scikit_learn(data.table, partitions, metric, kwds, n_jobs)
     if name == "euclidean" and _is_binary(sources[0]):
         name = "bit euclidean"
@@ -158,14 +164,24 @@ def _from_chunk_pairs(source: Any, name: str) -> Any:
     check_not_all_singletons(source.sizes)
     names, sizes, n_jobs = source.names, source.sizes.astype(np.float64), source.n_jobs
 
-    def sums(x: NDArray[Any], others: NDArray[Any], labels: Labels) -> NDArray[np.float64]:
-        table = np.zeros((len(names), len(x)))
-        found = _core.sums_between(x, others, labels.partition, name, largest, n_jobs)
-        table[places_among(names, labels)] = found.reshape(len(labels.names), len(x))
-        return table
-
     def finish(table: NDArray[np.float64], labels: Labels, first_row: int) -> NDArray[np.float64]:
         placed = labels.partition, places_among(names, labels)
         return _core.silhouette_from_sums(table.ravel(), placed, sizes, first_row)
 
-    return source.map_pairs(read_points, sums, finish)
+    return source.map_pairs(read_points, partial(chunk_sums, names, name, largest, n_jobs), finish)
+
+
+def chunk_sums(
+    names: NDArray[Any],
+    metric: str,
+    largest: float,
+    n_jobs: int | None,
+    x: NDArray[Any],
+    others: NDArray[Any],
+    labels: Labels,
+) -> NDArray[np.float64]:
+    """For each of all clusters, the sum of the distances from each row of `x` to its `others`."""
+    table = np.zeros((len(names), len(x)))
+    found = _core.sums_between(x, others, labels.partition, metric, largest, n_jobs)
+    table[places_among(names, labels)] = found.reshape(len(labels.names), len(x))
+    return table

@@ -5,8 +5,9 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::rowwise::{squared_gap, squared_miss};
+use crate::input::Points;
 use crate::input::stream::{Row, Stream};
-use crate::memory::zeroed;
+use crate::memory::{reserved, zeroed};
 use crate::{Result, Runtime};
 
 /// A sparse row's distance comes from a dot product, and is measured again from differences if it
@@ -29,6 +30,24 @@ impl Centres<'_> {
     pub fn parts(&self, cluster: usize) -> [&[f64]; 2] {
         let cells = cluster * self.dims..(cluster + 1) * self.dims;
         [&self.anchors[cells.clone()], &self.offsets[cells]]
+    }
+
+    /// The centres in one part, followed by `extra` zeros, and the central point that they are measured from.
+    pub fn joined(&self, extra: usize) -> Result<(Points, Vec<f64>)> {
+        let sample = (0..self.count()).step_by(self.count().div_ceil(9));
+        let mut anchors = reserved(sample.len() * self.dims)?;
+        sample.for_each(|cluster| anchors.extend_from_slice(self.parts(cluster)[0]));
+        let origin = Points::new(anchors, self.dims).rough_median()?;
+        let mut cells = zeroed(self.count() * (self.dims + extra))?;
+        for (cluster, cells) in cells.chunks_exact_mut(self.dims + extra).enumerate() {
+            let [anchor, offset] = self.parts(cluster);
+            for (((out, anchor), offset), origin) in
+                cells.iter_mut().zip(anchor).zip(offset).zip(&origin)
+            {
+                *out = anchor - origin + offset;
+            }
+        }
+        Ok((Points::new(cells, self.dims + extra), origin))
     }
 
     #[inline(always)]

@@ -40,10 +40,15 @@ impl Frame {
         Self { origin, scale: Scale::to_exponent(largest, Self::TOP_EXPONENT) }
     }
 
+    /// For any scaled coordinates.
+    pub fn around(origin: Vec<f64>) -> Self {
+        Self::new(origin, 2f64.powi(Scale::TOP_EXPONENT))
+    }
+
     /// For any rows of `space`, from the median of a few.
     pub fn of(space: &Space, rt: &Runtime) -> Result<Self> {
         let sample: Vec<u32> = (0..space.rows() as u32).step_by(space.rows().div_ceil(9)).collect();
-        Ok(Self::new(space.points(&sample, rt)?.rough_median()?, 2f64.powi(Scale::TOP_EXPONENT)))
+        Ok(Self::around(space.points(&sample, rt)?.rough_median()?))
     }
 
     #[inline(always)]
@@ -95,6 +100,11 @@ impl Quantised {
 
     pub fn len(&self) -> usize {
         self.sizes.len()
+    }
+
+    /// The most that quantising moved a point, as a share of its length.
+    pub fn largest_error(&self) -> f32 {
+        self.sizes.iter().fold(0.0, |largest, size| size.error.max(largest))
     }
 
     pub fn is_empty(&self) -> bool {

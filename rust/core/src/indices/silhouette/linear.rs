@@ -4,16 +4,22 @@
 
 use fearless_simd::dispatch;
 
-use super::from_sums;
+use super::{coefficient, from_sums};
 use crate::input::space::unit_scale;
 use crate::input::stream::{Buffers, Row, Stream, Units};
-use crate::input::{Csr, NOISE};
+use crate::input::{Csr, NOISE, Points};
 use crate::kernels::centres::{Centres, Ruler};
-use crate::memory::filled;
+use crate::kernels::search::{Neighbours, Tree};
+use crate::memory::{filled, zeroed};
 use crate::{Error, Result, Runtime};
 
 /// Directions whose squared distance is below this, at length 1, differ by rounding alone.
 const PARALLEL: f64 = 1e-30;
+
+/// From this many clusters on, a search among their centres is faster than measuring them all.
+const MIN_SEARCHED_CLUSTERS: usize = 128;
+/// The search ranks by seven digits, so it keeps the row's own cluster, the nearest and two more.
+const CANDIDATES: usize = 4;
 
 /// The summary for squared Euclidean distance: one entry a cluster, as in `Moments`.
 pub struct Spheres<'a> {
@@ -34,6 +40,19 @@ pub fn squared(x: &Stream, codes: &[u32], clusters: &Spheres, rt: &Runtime) -> R
     let unit = if cosine { unit_scale().apply(1.0).powi(2) } else { 0.0 };
     let spread: Vec<f64> =
         scatter.iter().zip(blanks).map(|(s, blanks)| s + unit * blanks).collect();
+    let blank = |row: Row| if cosine && row.is_blank() { unit } else { 0.0 };
+    let sum = |squared: f64, size: f64, spread: f64| {
+        let total = size * squared + spread;
+        if total < PARALLEL * unit * size { 0.0 } else { total }
+    };
+    if !x.is_sparse() && sizes.len() >= MIN_SEARCHED_CLUSTERS {
+        return score_by_search(x, codes, clusters, &spread, rt, |row, cluster, is_own| {
+            let (mut squared, blank) = ([0.0], blank(row));
+            ruler.measure(row, cluster..cluster + 1, &mut Vec::new(), &mut squared);
+            sum(squared[0] + blank, sizes[cluster], spread[cluster])
+                - if is_own { 2.0 * blank } else { 0.0 }
+        });
+    }
     score_rows(
         x,
         codes,
@@ -42,14 +61,68 @@ pub fn squared(x: &Stream, codes: &[u32], clusters: &Spheres, rt: &Runtime) -> R
         #[inline(always)]
         |row, own, scratch, sums| {
             ruler.measure(row, 0..sizes.len(), scratch, sums);
-            let blank = if cosine && row.is_blank() { unit } else { 0.0 };
-            for ((sum, size), spread) in sums.iter_mut().zip(sizes).zip(&spread) {
-                let total = size * (*sum + blank) + spread;
-                *sum = if total < PARALLEL * unit * size { 0.0 } else { total };
+            let blank = blank(row);
+            for ((out, &size), &spread) in sums.iter_mut().zip(sizes).zip(&spread) {
+                *out = sum(*out + blank, size, spread);
             }
             sums[own] -= 2.0 * blank;
         },
     )
+}
+
+/// Among many clusters. With the root of its mean `spread` as one more coordinate, a centre's squared
+/// distance from a row is the row's mean to that cluster, so a neighbour search finds the least.
+/// `sum_to(row, cluster, whether it is the row's own)` then gives the exact sums.
+fn score_by_search(
+    x: &Stream,
+    codes: &[u32],
+    Spheres { centres, sizes, .. }: &Spheres,
+    spread: &[f64],
+    rt: &Runtime,
+    sum_to: impl Fn(Row, usize, bool) -> f64 + Sync,
+) -> Result<Vec<f64>> {
+    let (dims, (mut lifted, origin)) = (x.dims(), centres.joined(1)?);
+    for (cluster, cells) in lifted.cells_mut().chunks_exact_mut(dims + 1).enumerate() {
+        cells[dims] = (spread[cluster] / sizes[cluster]).sqrt();
+    }
+    let tree = Tree::new(lifted, rt)?;
+    let mut coefficients = filled(x.rows(), f64::NAN)?;
+    let block = ((1 << 16) / dims).max(1).next_multiple_of(32);
+    let tasks = coefficients.chunks_mut(block).zip((0..).step_by(block));
+    rt.for_work(x.cells().saturating_mul(sizes.len()) / 50).fold(
+        tasks,
+        Buffers::default,
+        |buffers, (out, first)| {
+            let (rt, block) = (rt.share(0, 1), x.read(first..first + out.len(), buffers)?);
+            let mut cells = zeroed(out.len() * (dims + 1))?;
+            for (cells, row) in cells.chunks_exact_mut(dims + 1).zip(first..) {
+                for ((out, cell), origin) in
+                    cells.iter_mut().zip(block.row(row).values).zip(&origin)
+                {
+                    *out = cell - origin;
+                }
+            }
+            let (points, ids) = Tree::order(Points::new(cells, dims + 1), &rt)?;
+            let found = Neighbours::of_others(&tree, &points, CANDIDATES, &rt)?;
+            for (position, &id) in
+                ids.iter().enumerate().filter(|&(_, &id)| codes[first + id as usize] != NOISE)
+            {
+                let (row, own) =
+                    (block.row(first + id as usize), codes[first + id as usize] as usize);
+                let rivals = found.of(position).iter().map(|&at| tree.ids()[at as usize] as usize);
+                let means = rivals
+                    .filter(|&rival| rival != own)
+                    .map(|rival| sum_to(row, rival, false) / sizes[rival]);
+                out[id as usize] = coefficient(
+                    sum_to(row, own, true),
+                    sizes[own],
+                    means.fold(f64::INFINITY, f64::min),
+                );
+            }
+            Ok(())
+        },
+    )?;
+    Ok(coefficients)
 }
 
 /// Rows as sets of features, at the distance of how many features only one of them has.

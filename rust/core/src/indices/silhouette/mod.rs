@@ -3,13 +3,14 @@
 //! a is the row's mean distance to the other rows of its cluster, and b its least mean distance to
 //! another cluster. A row alone in its cluster scores 0, and so does 0 / 0. Noise gets NaN.
 //!
-//! Every route needs only the sum of the distances from each row to each cluster. [`sweep`] and
-//! [`tiled`] get them from all pairs, [`linear`] from a summary of each cluster, [`sorted`] from
+//! Every route needs only the sum of the distances from each row to each cluster. [`sweep`],
+//! [`tiled`] and [`sampled`] get them from pairs, [`linear`] from a summary of each cluster, [`sorted`] from
 //! sorted columns, and [`given`] from the caller. With weights, sums of those take the place of sizes.
 
 pub mod given;
 pub mod linear;
 mod plan;
+pub mod sampled;
 pub mod sorted;
 pub mod sweep;
 pub mod tiled;

@@ -14,7 +14,7 @@ use super::coefficient;
 use super::plan::Plan;
 use crate::input::stream::{Storage, Stream, Units};
 use crate::input::{Matrix, NOISE, Partition, Points, Scale, SparsePoints, bit_rows};
-use crate::kernels::pairs::{Distances, Metric, PointSet, TileSums};
+use crate::kernels::pairs::{Distances, Metric, PointSet, Singles, TileSums};
 use crate::kernels::search::resolved;
 use crate::memory::filled;
 use crate::runtime::blocks;
@@ -45,7 +45,15 @@ pub fn silhouettes(
             continue;
         }
         let points = match &x.storage {
-            Storage::Dense(x) => PointSet::Dense(read(x, metric, &plan.rows, scale, rt)?),
+            Storage::Dense(x) => {
+                let points = read(x, metric, &plan.rows, scale, rt)?;
+                match (x, metric) {
+                    (Matrix::F32(_), Metric::Euclidean) if Singles::suits(&points) => {
+                        PointSet::Single(Singles::new(points, rt)?)
+                    }
+                    _ => PointSet::Dense(points),
+                }
+            }
             Storage::Sparse(_) => {
                 let units = if metric.reads_bits() { Units::Raw } else { Units::Scaled(scale) };
                 let x = Stream { units, ..*x };
@@ -191,7 +199,7 @@ fn finish(
     }
     // Such rows are copies of each other, unless their differences were too small to square.
     let cells = match &distances.points {
-        PointSet::Dense(points) => points.cells(),
+        PointSet::Dense(points) | PointSet::Single(Singles { points, .. }) => points.cells(),
         PointSet::Sparse(points) => points.cells(),
     };
     let is_faint = |cell: &f64| *cell != 0.0 && cell.abs() < FAINT;

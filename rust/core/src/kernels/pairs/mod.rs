@@ -1,7 +1,7 @@
 //! Work over all pairs of rows, a tile at a time.
 //!
 //! A tile is measured in *strips* of sixteen points against a block of rows, by [`dense`],
-//! [`products`] or [`sparse`]. The other files reduce each strip while it is still in cache.
+//! [`products`], [`singles`] or [`sparse`]. The other files reduce each strip while it is still in cache.
 
 mod cluster_pairs;
 mod dense;
@@ -15,6 +15,7 @@ mod measures;
 mod nearest;
 mod products;
 mod ranks;
+mod singles;
 mod sparse;
 mod sums;
 
@@ -27,6 +28,7 @@ pub use extremes::gap_and_diameter;
 pub use matrix::distance_matrix;
 pub use nearest::nearest_distances;
 pub use ranks::RankedPairs;
+pub use singles::Singles;
 pub use sums::{TileSums, within_sums};
 
 pub use crate::input::Metric;
@@ -38,6 +40,8 @@ const LANES: usize = 16;
 
 pub enum PointSet {
     Dense(Points),
+    /// Euclidean, to about seven digits.
+    Single(Singles),
     Sparse(SparsePoints),
 }
 
@@ -79,7 +83,9 @@ impl Distances {
     /// The number of points, and of cells in an average one.
     fn shape(&self) -> (usize, usize) {
         match &self.points {
-            PointSet::Dense(points) => (points.len(), points.dims()),
+            PointSet::Dense(points) | PointSet::Single(Singles { points, .. }) => {
+                (points.len(), points.dims())
+            }
             PointSet::Sparse(points) => (points.len(), points.cells().len() / points.len().max(1)),
         }
     }
@@ -110,6 +116,7 @@ impl Distances {
         let tile = Tile { rows, others, scratch, rt, visit };
         match &self.points {
             PointSet::Dense(points) => dense::measure(tile, points, self.metric),
+            PointSet::Single(points) => singles::measure(tile, points),
             PointSet::Sparse(points) => sparse::measure(tile, points, self.metric),
         }
     }

@@ -63,7 +63,7 @@ impl Sieve {
                 positions.for_each(|position| take(points.row(position)));
                 Ok(())
             })?;
-            let error = copy.sizes.iter().fold(0.0, |largest, size| size.error.max(largest));
+            let error = copy.largest_error();
             integers = Some((copy, error));
         }
         Ok(Self { cells: narrow(points.cells())?, boxes: narrow(&tree.boxes)?, frame, integers })

@@ -6,7 +6,7 @@ use super::build::build;
 use super::patterns::Patterns;
 use super::sieve::Sieve;
 use crate::input::Points;
-use crate::memory::zeroed;
+use crate::memory::{collected, zeroed};
 use crate::{Error, Result, Runtime};
 
 /// Points in a leaf of narrow data: one `f64x8`.
@@ -15,6 +15,8 @@ pub(super) const NARROW_LEAF: usize = 8;
 pub(super) const WIDE_LEAF: usize = 32;
 /// Where the two searches were level on Gaussian and uniform data of 1e4 to 1e6 rows.
 const MAX_NARROW_DIMS: usize = 7;
+/// In more columns, ordering a block of points costs more than it lets a search prune.
+const MAX_ORDERED_DIMS: usize = 64;
 /// A point's id shares a word with a rounded distance, which leaves it this many bits.
 pub(super) const ID_BITS: u32 = 29;
 
@@ -65,6 +67,10 @@ impl Tree {
 
     /// The points in a tree's order, which keeps near ones together, and their ids.
     pub fn order(points: Points, rt: &Runtime) -> Result<(Points, Vec<u32>)> {
+        if points.dims() > MAX_ORDERED_DIMS {
+            let ids = collected(0..points.len() as u32)?;
+            return Ok((points, ids));
+        }
         let leaf_size = if is_wide(&points, rt) { WIDE_LEAF } else { NARROW_LEAF };
         build(points, leaf_size, rt).map(|tree| (tree.points, tree.ids))
     }

@@ -28,6 +28,7 @@ nav:
   - Guide:
       - selecting.md
       - describing.md
+      - segments.md
       - command-line.md
       - plots.md
       - dask.md

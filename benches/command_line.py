@@ -15,12 +15,16 @@ from benches.ratios import best_time, duration
 from fastcvi._cli.writing import write_table
 
 ANSWERS = pa.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
+SHAPES = {"survey.csv": (5000, 50, 0), "million.csv": (10**6, 6, 6), "wide.csv": (1000, 1, 5000)}
 COMMANDS = (
     "--help",
     "select survey.csv",
     "select survey.csv --report out.html --output out.csv",
     "describe million.csv --labels segment",
     "select million.csv --ignore segment --report out.html --output out.csv",
+    "select million.csv --ignore segment --save segments.json",
+    "assign segments.json million.csv --output out.csv",
+    "select wide.csv --ignore segment",
 )
 
 
@@ -38,10 +42,11 @@ def table(rows, questions, measurements):
 
 def main():
     print("survey.csv: 5,000 rows of an ID and 50 answers in words.")
-    print("million.csv: 1,000,000 rows of an ID, 6 answers, 6 numbers and a label.\n")
+    print("million.csv: 1,000,000 rows of an ID, 6 answers, 6 numbers and a label.")
+    print("wide.csv: 1,000 rows of an ID, 1 answer, 5,000 numbers and a label.\n")
     print("| Command | Time |\n|---|---|")
     with TemporaryDirectory() as folder:
-        for name, shape in ("survey.csv", (5000, 50, 0)), ("million.csv", (10**6, 6, 6)):
+        for name, shape in SHAPES.items():
             with Path(folder, name).open("wb") as file:
                 write_table(table(*shape), file, ".csv")
         for command in COMMANDS:

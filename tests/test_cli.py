@@ -173,6 +173,34 @@ def test_a_full_disk_leaves_one_line_and_no_file(tmp_path, rows, limit):
     assert not list(tmp_path.iterdir())
 
 
+def test_segments_on_purpose(run):
+    survey().assign(w=1 + GROUP).to_csv("in.csv", index=False)
+    line = "select in.csv --by age,balance --k 3 --min-size 10% --weight w --stability --json"
+    result = json.loads(run(line))
+    assert (result["structure"], result["alternatives"]) == ("distinct", [])
+    assert sorted(cluster["size"] for cluster in result["clusters"]) == [40, 80, 120]
+    assert all(cluster["jaccard"] > 0.9 for cluster in result["clusters"])
+    assert set(result["drivers"]) == {"age", "balance"}
+    assert "truth = north" in str(result["clusters"])
+
+
+def test_saved_segments_assign_new_rows(run):
+    table = survey().assign(truth=np.array(["EU", "NA", "APAC"])[GROUP])
+    table.to_csv("in.csv", index=False)
+    run("select in.csv --ignore guess --k 3 --save model.json -o fitted.csv")
+    fitted = pd.read_csv("fitted.csv")["cluster"]
+    table.drop(columns="id").iloc[:, ::-1].rename(columns=str.upper).to_parquet("new.parquet")
+    run("assign model.json new.parquet -o out.parquet --probability")
+    assert_array_equal(pd.read_parquet("out.parquet")["cluster"], fitted)
+    assert pd.read_parquet("out.parquet")["probability"].min() > 0.9
+    table[1:2].assign(age=None, balance=None).assign(**{"@<b>town": "new"}).to_csv("one.csv")
+    assert pd.read_csv(io.StringIO(run("assign model.json one.csv")))["cluster"][0] == fitted[1]
+    table.drop(columns="age").to_csv("less.csv", index=False)
+    for line in "assign model.json less.csv", "assign in.csv in.csv":
+        with pytest.raises(SystemExit, match="1"):
+            run(line)
+
+
 def test_kinds_weights_and_the_profile(run):
     survey().assign(w=1 + GROUP).to_csv("in.csv", index=False)
     line = "describe in.csv --labels truth --weight w --kind guess=category --json"
@@ -213,6 +241,7 @@ def test_report_is_self_contained_and_shows_markup_as_text(run, tmp_path):
     assert not {"script", "b", "link"} & set(page.tags)
     assert page.tags.index("h1") < page.tags.index("img")
     assert "3 distinct clusters" in page.text
+    assert "stability 1.00" in page.text
     assert MARKUP in page.text
     pictures = [b64decode(link.removeprefix("data:image/svg+xml;base64,")) for link in page.links]
     words = ["".join(ElementTree.fromstring(picture).itertext()) for picture in pictures]
@@ -263,6 +292,8 @@ def test_generate_gives_the_library_tables(run):
         ("select survey.csv --output no/a.csv", "no folder"),
         ("select survey.csv --output a.txt", "must end in"),
         ("select survey.csv --min-k 5 --max-k 3", "--min-k"),
+        ("select survey.csv --k 3 --max-k 4", "either --k"),
+        ("select survey.csv --min-size big", "a share"),
         ("select survey.csv --index best", "'best'"),
         ("select survey.csv --columns id", "id"),
         ("select survey.csv --delimiter ;;", "one ASCII character"),

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 import click
@@ -16,7 +17,7 @@ from .._files import replacing
 from .._table import schema
 from .findings import Findings
 from .labels import find_noise
-from .table import Table, read_table, unique_names
+from .table import Table, find_columns, read_table, unique_names
 from .writing import check_destinations, write_rows, write_table
 
 
@@ -72,8 +73,13 @@ def run_select(
     output: Path | None,
     report: Path | None,
     profile: Path | None,
-    min_k: int,
-    max_k: int,
+    save: Path | None,
+    k: int | None,
+    min_k: int | None,
+    max_k: int | None,
+    min_size: float | None,
+    by: tuple[str, ...],
+    stability: bool | None,
     seed: int,
     index: tuple[str, ...],
     metric: str | None,
@@ -83,27 +89,49 @@ def run_select(
     jobs: int | None,
     **reading: Any,
 ) -> None:
-    if min_k > max_k:
-        raise ValueError(f"--min-k is {min_k}, which is above --max-k, {max_k}")
-    check_destinations([file], output=output, report=report, profile=profile)
+    k_range = _k_range(k, min_k, max_k)
+    check_destinations([file], output=output, report=report, profile=profile, save=save)
     source = read_table(file, **reading)
-    options = _scoring(source, index, metric, scale, jobs)
     selection = fastcvi.select_k(
-        source.features, range(min_k, max_k + 1), random_state=seed, **options
+        source.features,
+        k_range,
+        random_state=seed,
+        min_size=min_size,
+        columns=find_columns(list(source.features), by) or None,
+        **_scoring(source, index, metric, scale, jobs),
     )
     table, labels = selection.encoding.table, selection.labels
-    description = fastcvi.describe(table, labels, top=top, n_jobs=jobs)
+    description = fastcvi.describe(
+        table, labels, top=top, sample_weight=source.weights, n_jobs=jobs
+    )
+    findings = Findings(table, source.notes, selection, description, labels)
+    if stability or (report and stability is None):
+        findings.jaccard = selection.stability(random_state=seed)["jaccard"]
+    measured = {table.schema.names[place] for place in table.schema.places("number", "rating")}
+    suffix = output.suffix if output else ""
     Outputs(file, as_json, report, profile, seed).deliver(
-        Findings(table, source.notes, selection, description, labels),
-        (output, rows_writer(source, table.schema, {"cluster": labels}, output)),
+        findings,
+        (save, lambda file: file.write(_saved(selection))),
+        (output, lambda file: write_rows(source, {"cluster": labels}, measured, file, suffix)),
     )
 
 
-def rows_writer(
-    source: Table, fitted: schema.Schema, added: dict[str, Any], path: Path | None
-) -> Callable[[BinaryIO], None]:
-    measured = {fitted.names[place] for place in fitted.places("number", "rating")}
-    return lambda file: write_rows(source, added, measured, file, path.suffix if path else "")
+def _k_range(k: int | None, min_k: int | None, max_k: int | None) -> range | None:
+    if k and (min_k or max_k):
+        raise ValueError("give either --k, or --min-k and --max-k")
+    if not (k or min_k or max_k):
+        return None
+    least = k or min_k or 2
+    most = k or max_k or (10 if least <= 10 else 2 * least)
+    if least > most:
+        raise ValueError(f"--min-k is {least}, which is above --max-k, {most}")
+    return range(least, most + 1)
+
+
+def _saved(selection: Any) -> bytes:
+    with TemporaryDirectory(prefix="fastcvi-") as folder:
+        selection.save(path := Path(folder, "segments.json"))
+        return path.read_bytes()
 
 
 def run_score(
@@ -185,5 +213,6 @@ def _scoring(
         "scale": "auto" if scale is None else scale,
         "kinds": source.kinds,
         "categorical": source.categorical,
+        "sample_weight": source.weights,
         "n_jobs": jobs,
     }

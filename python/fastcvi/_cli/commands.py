@@ -1,6 +1,7 @@
 """The commands and their options."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,16 @@ def _column_kinds(
     return kinds
 
 
+def _rows_or_share(context: click.Context, option: click.Parameter, text: str | None) -> Any:
+    if text is None or text.isdecimal():
+        return text and int(text)
+    with suppress(ValueError):
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        if 0 < share < 1:
+            return share
+    raise click.BadParameter("give a number of rows, or a share such as 5% or 0.05")
+
+
 def _file_option(name: str, text: str) -> Decorator:
     return click.option(*name.split(), type=Path, metavar="FILE", help=text)
 
@@ -59,16 +70,7 @@ _file_options = _together(
     click.option(
         "--jobs", type=_COUNT, metavar="N", help="Threads; by default, one for each core."
     ),
-    _repeatable("--columns", "A,B", "Use only these columns."),
     _repeatable("--ignore", "A,B", "Leave out these columns."),
-    _repeatable("--categorical", "A,B", "Read the numbers in these columns as categories."),
-    click.option(
-        "--kind",
-        multiple=True,
-        callback=_column_kinds,
-        metavar="A,B=KIND",
-        help=f"Say what columns are: {', '.join(KINDS)}, or an order such as 'S<M<L'. Repeatable.",
-    ),
     _repeatable("--missing", "TEXT", "Another way in which the file says 'no value'."),
     click.option(
         "--header-row",
@@ -93,6 +95,20 @@ _file_options = _together(
     ),
     click.option("--sheet", metavar="NAME", help="The worksheet; the largest visible by default."),
 )
+_column_options = _together(
+    _repeatable("--columns", "A,B", "Use only these columns."),
+    _repeatable("--categorical", "A,B", "Read the numbers in these columns as categories."),
+    click.option(
+        "--kind",
+        multiple=True,
+        callback=_column_kinds,
+        metavar="A,B=KIND",
+        help=f"Say what columns are: {', '.join(KINDS)}, or an order such as 'S<M<L'. Repeatable.",
+    ),
+    click.option(
+        "--weight", metavar="COLUMN", help="The column of survey weights, or of counts of rows."
+    ),
+)
 _scoring_options = _together(
     _repeatable("--index", "NAME", "Judge by this index, such as silhouette, sledge or dcvi."),
     click.option(
@@ -111,9 +127,10 @@ _report_option = _file_option("--report", "Write a self-contained HTML page.")
 _profile_option = _file_option(
     "--profile", "Write every column's mean or shares by cluster, as .xlsx, .csv, .tsv or .parquet."
 )
-_weight_option = click.option(
-    "--weight", metavar="COLUMN", help="The column of survey weights, or of counts of rows."
+_output_option = _file_option(
+    "--output -o", "Write the rows with their cluster, as .csv, .tsv, .parquet or .xlsx."
 )
+_K = click.IntRange(min=2)
 _noise_option = click.option(
     "--noise-label",
     default="-1",
@@ -132,28 +149,24 @@ def commands() -> None:
 
 
 @commands.command()
-@click.option(
-    "--output",
-    "-o",
-    type=Path,
-    metavar="FILE",
-    help="Write the rows with their cluster, as .csv, .tsv, .parquet or .xlsx.",
-)
+@_output_option
 @_report_option
 @_profile_option
+@_file_option("--save", "Save the clusters as JSON, for 'assign' and fastcvi.load.")
+@click.option("--k", "-k", type=_K, metavar="K", help="Make exactly this many clusters.")
+@click.option("--min-k", type=_K, metavar="K", help="The fewest clusters to try; 2 by default.")
+@click.option("--max-k", type=_K, metavar="K", help="The most clusters to try; open by default.")
 @click.option(
-    "--min-k",
-    type=click.IntRange(min=2),
-    default=2,
-    metavar="K",
-    help="The fewest clusters to try; 2 by default.",
+    "--min-size",
+    callback=_rows_or_share,
+    metavar="SIZE",
+    help="The smallest cluster, in rows or as a share such as 5%.",
 )
+@_repeatable("--by", "A,B", "Cluster by these columns alone; the others still describe.")
 @click.option(
-    "--max-k",
-    type=click.IntRange(min=2),
-    default=10,
-    metavar="K",
-    help="The most clusters to try; 10 by default.",
+    "--stability/--no-stability",
+    default=None,
+    help="Test each cluster by resampling; by default only for a report.",
 )
 @click.option(
     "--seed",
@@ -164,6 +177,7 @@ def commands() -> None:
 )
 @_scoring_options
 @_top_option
+@_column_options
 @_file_options
 def select(**options: Any) -> None:
     """Find the number of clusters, and describe each."""
@@ -183,6 +197,7 @@ def select(**options: Any) -> None:
 @_noise_option
 @_report_option
 @_scoring_options
+@_column_options
 @_file_options
 def score(**options: Any) -> None:
     """Score or compare clusterings that the table holds."""
@@ -198,7 +213,6 @@ def score(**options: Any) -> None:
 @_noise_option
 @_report_option
 @_profile_option
-@_weight_option
 @_top_option
 @click.option(
     "--max-len",
@@ -207,12 +221,28 @@ def score(**options: Any) -> None:
     metavar="N",
     help="Conditions in one descriptor; 3 by default.",
 )
+@_column_options
 @_file_options
 def describe(**options: Any) -> None:
     """Say what sets each cluster apart."""
     from .analyses import run_describe
 
     run_describe(**options)
+
+
+@commands.command()
+@click.argument("model")
+@_output_option
+@click.option("--probability", is_flag=True, help="Add how likely each row's cluster is.")
+@_file_options
+def assign(**options: Any) -> None:
+    """Give new rows the clusters that 'select --save' found.
+
+    Without --output, the rows go to standard output as CSV.
+    """
+    from .assigning import run_assign
+
+    run_assign(**options)
 
 
 commands.add_command(generate)

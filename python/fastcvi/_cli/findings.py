@@ -35,9 +35,7 @@ class Findings:
 
     @property
     def structure(self) -> str | None:
-        if not hasattr(self.result, "best_k"):
-            return None
-        return "distinct" if self.result.has_structure else "none"
+        return self.result.structure if hasattr(self.result, "best_k") else None
 
     def encoding(self) -> Any:
         """None if no column has numbers to place the rows by."""
@@ -82,7 +80,8 @@ class Findings:
         return dict(importance[importance >= 0.01][:_MOST_DRIVERS].items())
 
     def alternatives(self) -> list[dict[str, Any]]:
-        names = getattr(self.result, "alternatives", [])
+        """Of a selection, with the sizes of their clusters."""
+        names = self.result.alternatives
         sizes = (pd.Series(self.result.labelings[name]).value_counts() for name in names)
         return [
             {"name": name, "k": int(self.result.table["k"][name]), "sizes": counts.tolist()}
@@ -101,9 +100,9 @@ class Findings:
         result, facts = self.result, dict[str, Any]()
         if self.structure:
             facts |= {"best_k": result.best_k, "has_structure": result.has_structure}
-            facts |= {"structure": self.structure, "alternatives": self.alternatives()}
         if result is not None:
             facts |= {"best": result.best, "verdict": result.verdict}
+            facts |= {"structure": result.structure, "alternatives": result.alternatives}
             facts["candidates"] = _records(result.table.reset_index(names="name"))
         if self.description is not None and (self.structure or result is None):
             profile = self.description.profile

@@ -73,7 +73,7 @@ def _pictures(findings: Findings, seed: int) -> dict[str, Any]:
     firsts = np.unique(codes, return_index=True)[1]
     order = np.random.default_rng(seed).permutation(len(codes))
     shown = np.union1d(order[:SILHOUETTE_ROWS], firsts)
-    points, codes = encoding.points[shown], codes[shown]
+    points, codes = encoding.points_of(shown), codes[shown]
     mapped = np.isin(shown, np.append(order[:MAX_ROWS], firsts))
     figure, pictures["map_method"] = draw_map(points[mapped], codes[mapped], names, seed)
     pictures |= {"map": _embedded(figure), "mapped": mapped.sum(), "measured": len(shown)}

@@ -61,6 +61,7 @@ def read_table(
     categorical: Sequence[str] = (),
     kind: Sequence[tuple[str, Any]] = (),
     weight: str | None = None,
+    verbatim: Sequence[str] = (),
     missing: Sequence[str] = (),
     decimal: str | None = None,
     delimiter: str | None = None,
@@ -68,6 +69,7 @@ def read_table(
     sheet: str | None = None,
     header_row: int | None = None,
 ) -> Table:
+    """The text in the `verbatim` columns is only trimmed. The other options are the command's."""
     cells = read_cells(file, encoding, delimiter, sheet, header_row)
     _drop_blanks(cells)
     names = unique_names([column.name for column in cells.columns])
@@ -89,7 +91,12 @@ def read_table(
     if not features:
         raise ValueError("no column is left to analyse")
 
-    worded = {*categorical, *(name for name, what in kinds.items() if what in _WORDED_KINDS)}
+    verbatim = find_columns(names, verbatim)
+    worded = {
+        *categorical,
+        *verbatim,
+        *(name for name, what in kinds.items() if what in _WORDED_KINDS),
+    }
     meant = {name: c.cells if c.meaning is None else c.meaning for name, c in saved.items()}
     meant |= {name: saved[name].cells for name, what in kinds.items() if what == "number"}
     numeric = {name: meant[name] for name in [*features, *weights] if name not in worded}
@@ -115,6 +122,9 @@ def read_table(
     rest = {name: meant[name][:rows] for name in features if name not in numbers}
     na_is_missing = _is_na_missing(cells, meant, numbers) if rest else None
     for name, column in rest.items():
+        if name in verbatim and is_text_type(column):
+            values[name] = without(as_text(column), ["", *missing]).dictionary_encode().to_pandas()
+            continue
         values[name], notes = _as_values(column, missing, na_is_missing)
         cells.notes += [f"{note} in column {name!r}." for note in notes]
     if rest:
@@ -278,11 +288,11 @@ def _has_only_ticks(column: Saved) -> bool:
 
 def find_columns(names: list[str], asked: Sequence[str]) -> list[str]:
     """The columns meant: each entry is one name, in any case, or several with commas between."""
-    folded = {name.casefold(): name for name in reversed(names)}
+    folded, exact = {name.casefold(): name for name in reversed(names)}, set(names)
     found = []
     for entry in map(tidy, asked):
         for part in [entry] if entry.casefold() in folded else map(tidy, entry.split(",")):
-            name = part if part in names else folded.get(part.casefold())
+            name = part if part in exact else folded.get(part.casefold())
             if name is None:
                 close = get_close_matches(part, names, 3)
                 offered = ", ".join(map(repr, close or names[:12]))

@@ -58,7 +58,7 @@ def test_index(name, table, data):
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "gower"])
 @given(tables(), st.sampled_from([None, 0.4, 3]))
 def test_classical_indices_and_weights(metric, table, weight):
-    weights = weight and weight * (np.arange(len(table[1])) % 4)
+    weights = weight and weight * (np.arange(1, len(table[1]) + 1) % 4)
     check_scores(fastcvi.INDICES, *table, metric=metric, sample_weight=weights)
 
 

@@ -180,6 +180,8 @@ def test_declared_orders_lists_and_numbers_beside_words():
     assert "differ in length" in field_of([[0.5], [0.5, 1.5]]).left_out
     views = pa.table({"x": pa.array([["a"], ["b", "a"], []], pa.list_(pa.string_view()))})
     assert fields_of(views)["x"].levels == ("a", "b")
+    waits = pd.DataFrame({"x": ["1 days 12:00:00", "3 days", "-1 days +18:00:00"]})
+    assert read_table(waits).numbers().ravel().tolist() == [1.5, 3, -0.25]
     assert field_of(["[0.5, 1]", "[2, 3e-1]"]).width == 2
     assert field_of(["?", *map(str, range(30))]).kind == "number"
     assert "day or month" in field_of(["01/02/2024", "03/04/2024"]).left_out

@@ -10,7 +10,7 @@ from ..columns import Column
 from .fields import Field, Level, plain_level
 from .scales import folded, is_no_answer
 from .source import in_days
-from .spelled import parse_dates, parse_numbers, parse_vector, split_answers
+from .spelled import parse_dates, parse_durations, parse_numbers, parse_vector, split_answers
 
 
 def without_codes(cells: NDArray[Any], field: Field) -> NDArray[Any]:
@@ -48,6 +48,8 @@ def _parsed(column: Column, field: Field) -> NDArray[np.float64]:
         for row, vector in zip(parsed, map(parse_vector, texts), strict=False):
             if vector is not None and len(vector) == field.width:
                 row[:] = vector
+    elif field.time == "duration":
+        parsed[:-1, 0] = parse_durations(texts)
     else:
         is_date = field.time == "date"
         parsed[:-1, 0] = parse_dates(texts, field.date_format) if is_date else parse_numbers(texts)

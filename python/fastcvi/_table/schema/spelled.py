@@ -12,6 +12,7 @@ from .source import LIST_MARK, in_days
 
 _NUMERAL = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
 _DATE = re.compile(r"(\d{1,4}[-/. ]\w{1,9}[-/. ]|[A-Za-z]{3,9} \d{1,2}, )\d{1,4}([T ]\d.*)?")
+_DURATION = re.compile(r"-?\d+ days( \+?\d\d:\d\d:\d\d(\.\d+)?)?")
 _OFFSET = r"(?<=:\d\d)(\.\d+)? ?(?:Z|UTC|[-+]\d\d(?::?\d\d)?)$"
 _DAYS = [
     *("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y"),
@@ -55,6 +56,19 @@ def parse_dates(texts: Sequence[Any], form: str) -> NDArray[np.float64]:
     local = local.str.replace(re.compile(_OFFSET), r"\1", regex=True)
     dates = pd.to_datetime(local, format=form or "ISO8601", errors="coerce", utc=True)
     return in_days(dates.dt.tz_localize(None).to_numpy())
+
+
+def is_duration(value: Any) -> bool:
+    """As pandas writes one: "3 days" or "3 days 04:00:00"."""
+    return isinstance(value, str) and _DURATION.fullmatch(value.strip()) is not None
+
+
+def parse_durations(texts: Sequence[Any]) -> NDArray[np.float64]:
+    """Days, or NaN."""
+    import pandas as pd
+
+    durations = pd.Series([text if is_duration(text) else None for text in texts], dtype=object)
+    return in_days(pd.to_timedelta(durations, errors="coerce").to_numpy())
 
 
 def parse_vector(text: Any) -> NDArray[np.float64] | None:

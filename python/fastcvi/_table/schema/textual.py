@@ -9,7 +9,7 @@ from .identifiers import FEW_VALUES
 from .numeric import CONSTANT, EMPTY
 from .scales import BLANKS, folded, in_order, is_no_answer
 from .source import LIST_MARK
-from .spelled import date_formats, is_numeral, parse_vector, split_answers
+from .spelled import date_formats, is_duration, is_numeral, parse_vector, split_answers
 from .summary import MAX_CATEGORIES, Texts
 
 DATES_LEFT_OUT = "dates, which count only once converted to numbers"
@@ -27,6 +27,8 @@ def infer_text(texts: Texts, order: tuple[Level, ...], copies: int) -> Field:
         return rating_field([level for level in order if not is_no_answer(level)], counts)
     if len(counts) <= FEW_VALUES and (field := scale_field(counts)):
         return field
+    if any(map(is_duration, counts)) and all(map(is_duration, _filled(counts))):
+        return Field("number", time="duration")
     field = date_field(counts) or vector_field(counts) or _number_field(counts)
     return field or answers_field(counts) or infer_codes(texts, copies)
 

@@ -40,7 +40,23 @@ pub(super) fn build(mut points: Points, leaf_size: usize, rt: &Runtime) -> Resul
         })?;
         level = larger.into_iter().flatten().collect();
     }
-    Ok(Tree { points, ids, leaf_size, nodes, boxes, sieve: None, patterns: None })
+    let mut tree = Tree { points, ids, leaf_size, nodes, boxes, sieve: None, patterns: None };
+    if leaf_size != NARROW_LEAF {
+        enclose_children(&mut tree);
+    }
+    Ok(tree)
+}
+
+/// Wide splits need no box, so those above the leaves come from their children, without reading rows.
+fn enclose_children(tree: &mut Tree) {
+    let dims = tree.points.dims();
+    for node in (0..tree.nodes.len()).rev().filter(|&node| tree.nodes[node].leaves > 1) {
+        let right = tree.children(node)[1] - node - 1;
+        let (own, below) = tree.boxes[node * 2 * dims..].split_at_mut(2 * dims);
+        own.copy_from_slice(&below[..2 * dims]);
+        let (lows, highs) = below[right * 2 * dims..][..2 * dims].split_at(dims);
+        stretch(own.split_at_mut(dims).into(), lows, highs);
+    }
 }
 
 struct Rows<'a> {
@@ -89,7 +105,9 @@ impl Subtree<'_> {
         let leaves = nodes.len().div_ceil(2);
         nodes[0] = Node { first_leaf, leaves: leaves as u32 };
         let (corners, boxes) = boxes.split_at_mut(2 * dims);
-        enclose(rows.cells, dims, corners);
+        if leaves == 1 || leaf_size == NARROW_LEAF {
+            enclose(rows.cells, dims, corners);
+        }
         if leaves == 1 {
             if !is_home {
                 spare.cells.copy_from_slice(rows.cells);

@@ -109,3 +109,44 @@ impl Margin {
         self.widen(self.widen(f64::from(squared).sqrt())).powi(2) as f32
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+    use fearless_simd::dispatch;
+
+    use super::*;
+    use crate::input::Points;
+    use crate::kernels::distance::squared_distance;
+    use crate::kernels::quantised::{LANES, Panels};
+    use crate::runtime::testing::with_threads;
+
+    #[test]
+    fn products_stay_within_their_margin_at_every_scale() {
+        let (mut rng, dims) = (Rng::with_seed(0), 33);
+        let cells = (0..4 * LANES * dims).map(|at| {
+            let (row, column) = (at / dims, at % dims);
+            (column * (row % 3)) as f64 + (rng.f64() - 0.5) * 10f64.powi(2 - (row % 13) as i32)
+        });
+        let points = Points::new(cells.collect(), dims);
+        with_threads(1, |rt| {
+            let tree = Tree::new(points, rt).unwrap();
+            let sieve = tree.sieve.as_ref().unwrap();
+            let (integers, error) = sieve.integers.as_ref().unwrap();
+            let mut panels = Panels::default();
+            panels.fill(integers, 0..integers.len()).unwrap();
+            for (a, b) in (0..4 * LANES).flat_map(|a| (0..4 * LANES).map(move |b| (a, b))) {
+                let rows = [a, b].map(|position| tree.points.row(position));
+                let norm = sieve.frame.place(rows[0]).map(|cell| cell * cell).sum::<f64>().sqrt();
+                let margin = Margin::of_differences(norm, dims).with_products(norm, *error);
+                let panel = panels.get(b / LANES);
+                let sieved =
+                    dispatch!(rt.level(), simd => integers.tile(simd, [a; 4], panel)[0][b % LANES]);
+                let squared = squared_distance(rows[0], rows[1]);
+                assert!(sieved <= sieve.limit(margin, squared));
+                let widened = margin.widen(f64::from(sieved.max(0.0)).sqrt());
+                assert!(sieve.frame.scale.apply(squared.sqrt()) <= widened);
+            }
+        });
+    }
+}

@@ -3,9 +3,11 @@
 //! Neighbours are ordered by squared distance rounded to 24 significant bits, then by id. Both fit
 //! in one word, which compares correctly as an integer and as an `f64`.
 
+mod each_pair;
 mod shortlists;
 mod sorted_lanes;
 
+use each_pair::search_each_pair;
 use fearless_simd::dispatch;
 use shortlists::{Shortlist, search_wide};
 use sorted_lanes::search_narrow;
@@ -70,7 +72,9 @@ impl Neighbours {
 
     fn of_all(tree: &Tree, seekers: Seekers, k: usize, rt: &Runtime) -> Result<Self> {
         let mut lists = zeroed(seekers.points.len().saturating_mul(k))?;
-        if k > 0 {
+        if k > 0 && seekers.are_own && search_each_pair(tree, k, &mut lists, rt)? {
+            check_resolved(tree, 0, k, &lists)?;
+        } else if k > 0 {
             let search = Search::new(tree, seekers.points.len(), k, rt)?;
             let tasks = (0..).step_by(search.task_size).zip(lists.chunks_mut(search.task_size * k));
             search.rt.fold(tasks, Default::default, |shortlists, (first, lists)| {
@@ -182,11 +186,14 @@ impl<'a> Search<'a> {
                 dims => search_narrow(Walker::exact(simd, tree, dims), &self.positions, seekers, k, lists),
             });
         }
-        for (list, position) in
-            lists.chunks_exact(k).zip(seekers.first..).filter(|_| seekers.are_own)
-        {
-            resolved(squared_length(tree.points.row(position), tree.points.row(list[0] as usize)))?;
-        }
-        Ok(())
+        seekers.home().map_or(Ok(()), |first| check_resolved(tree, first, k, lists))
     }
+}
+
+/// Fails if a point from position `first` on is too near its first neighbour to measure.
+fn check_resolved(tree: &Tree, first: usize, k: usize, lists: &[u32]) -> Result<()> {
+    for (list, position) in lists.chunks_exact(k).zip(first..) {
+        resolved(squared_length(tree.points.row(position), tree.points.row(list[0] as usize)))?;
+    }
+    Ok(())
 }

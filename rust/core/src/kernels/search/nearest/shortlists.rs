@@ -10,6 +10,7 @@ use crate::kernels::search::sieve::Margin;
 use crate::kernels::search::sifting::Sifter;
 use crate::kernels::search::tree::WIDE_LEAF;
 use crate::kernels::search::walk::{Visitor, lanes, within};
+use crate::memory::reserved;
 
 /// False, with `out` unwritten, if the sieve cannot tell the candidates apart.
 #[inline(always)]
@@ -65,8 +66,24 @@ fn sieved(candidate: u64) -> f32 {
 }
 
 impl Shortlist {
+    pub fn new(margin: Margin, k: usize) -> Result<Self> {
+        Ok(Self { candidates: reserved(2 * k + 8)?, margin, room: 2 * k + 8 })
+    }
+
+    pub fn len(&self) -> usize {
+        self.candidates.len()
+    }
+
+    /// True once it is time to [`Self::trim`].
+    #[inline(always)]
+    pub fn push(&mut self, sieved: f32, position: usize) -> bool {
+        self.candidates
+            .push((sieved.to_bits().cast_signed().max(0) as u64) << 32 | position as u64);
+        self.candidates.len() >= self.room
+    }
+
     /// Drops those that cannot be among the nearest `k`. Returns the limit.
-    fn trim(&mut self, k: usize) -> f32 {
+    pub fn trim(&mut self, k: usize) -> f32 {
         let kth = sieved(*self.candidates.select_nth_unstable(k - 1).1);
         let limit = self.margin.rival_limit(kth);
         self.candidates.retain(|&candidate| sieved(candidate) <= limit);
@@ -76,7 +93,7 @@ impl Shortlist {
 
     /// Sorts by sieved distance, and measures exactly only where that leaves the order in doubt.
     #[inline(always)]
-    fn finish(&mut self, tree: &Tree, list: &mut [u32], measure: impl Fn(usize) -> f64) {
+    pub fn finish(&mut self, tree: &Tree, list: &mut [u32], measure: impl Fn(usize) -> f64) {
         let limit = self.trim(list.len());
         let doubt = (self.margin.rival_limit(limit) - limit).next_up();
         self.candidates.sort_unstable();
@@ -89,6 +106,10 @@ impl Shortlist {
                         measure(other).to_bits() | u64::from(tree.ids[other]),
                         other as u64,
                     ));
+                }
+                if exact.len() > list.len() {
+                    exact.select_nth_unstable_by_key(list.len(), |&(key, _)| key);
+                    exact.truncate(list.len());
                 }
                 exact.sort_unstable_by_key(|&(key, _)| key);
                 run.iter_mut().zip(&exact).for_each(|(candidate, &(_, other))| *candidate = other);
@@ -119,9 +140,7 @@ impl<S: Simd> Visitor<f32x16<S>, 2> for Shortlists<'_, S> {
         for lane in lanes(within(squared, self.reach) & !self.seekers.own_lane(position)) {
             let (part, place) = (lane / 16 % 2, lane % 16);
             let shortlist = &mut self.shortlists[lane % WIDE_LEAF];
-            let bits = squared[part][place].to_bits().cast_signed().max(0);
-            shortlist.candidates.push((bits as u64) << 32 | position as u64);
-            if shortlist.candidates.len() >= shortlist.room {
+            if shortlist.push(squared[part][place], position) {
                 self.reach[part][place] = shortlist.trim(self.k);
                 self.is_crowded |= shortlist.candidates.len() > self.most;
             }

@@ -34,12 +34,8 @@ impl NaturalNeighbours {
         rt: &Runtime,
         search: impl Fn(usize) -> Result<Neighbours>,
     ) -> Result<Self> {
-        let (mut k, mut growth) = (likely_rounds(len, dims), 1.5);
-        // Real wide data has far fewer dimensions than columns, and took a fifth to a half as many.
-        if dims >= 48 && k >= 32 {
-            (k, growth) = (k / 2, 2.2);
-        }
-        k = k.min(len - 1);
+        let mut k = likely_rounds(len, dims).min(len - 1);
+        let mut growth = 1.5;
         loop {
             let neighbours = search(k)?;
             if let Some(rounds) =

@@ -1,4 +1,4 @@
-//! Neighbours in very wide data, where boxes prune only whole clusters: each pair of points is
+//! Neighbours in very wide data, where boxes prune little: each pair of points is
 //! multiplied once, block against block, and offered to the shortlists of both.
 
 use std::ops::Range;
@@ -86,6 +86,9 @@ pub(super) fn search_each_pair(
             _ => pending.extend(tree.children(node).into_iter().rev()),
         }
     }
+    if boxes_prune(tree, sieve, &nodes, rt) {
+        return Ok(false);
+    }
     let rt = rt.for_work(points.len().saturating_pow(2).saturating_mul(dims) / 100);
     let blocks = rt.map(nodes.into_iter(), |node| {
         let (span, mut panels) = (tree.span(node), Panels::default());
@@ -146,6 +149,23 @@ pub(super) fn search_each_pair(
         Ok(())
     })?;
     Ok(true)
+}
+
+/// Whether a quarter of the pairs of `nodes` are farther apart than two points of one leaf. The walk
+/// then does better, since it prunes point by point.
+fn boxes_prune(tree: &Tree, sieve: &Sieve, nodes: &[usize], rt: &Runtime) -> bool {
+    let (sample, points) = (nodes.iter().step_by(nodes.len().div_ceil(16)), &tree.points);
+    let mut apart = 0;
+    for &node in sample.clone() {
+        let first = tree.span(node).start;
+        let near = rounded_squared(points.row(first), points.row((first + 1) % points.len()));
+        let reach = sieve.frame.scale.apply(near.sqrt()).powi(2) as f32;
+        for &other in sample.clone() {
+            let gap = dispatch!(rt.level(), simd => squared_gap(simd, sieve, points.dims(), [node, other]));
+            apart += usize::from(gap > reach);
+        }
+    }
+    4 * apart > sample.len().pow(2)
 }
 
 /// No two points of these nodes are sieved as nearer by `f32` differences, but for the order of the sum.

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
 from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import NearestNeighbors
 
 
 class Case(NamedTuple):
@@ -16,6 +16,14 @@ class Case(NamedTuple):
     X: object
     references: list
     """The accepted labelings, with -1 for noise."""
+
+
+SET_ASIDE = {
+    *("fcps_lsun", "graves_fuzzyx", "graves_zigzag", "other_chameleon_t8_8k", "sipu_a2"),
+    *("sipu_jain", "sipu_s4", "uci_sonar", "wut_cross", "wut_mk3", "wut_trapped_lovers", "wut_z1"),
+    *("banking77", "fashion10k", "mnist10k"),
+}
+"""Every third shape and three embeddings, on which MSTDCVI's constants are not fitted."""
 
 
 def _files(folder, pattern):
@@ -35,6 +43,14 @@ def shapes():
         yield Case(path.name.split(".")[0], _points(table.filter(regex="^x")), list(references))
 
 
+def embeddings():
+    """The labelled sets in many columns that have up to 10,000 rows."""
+    for path in _files("embeddings", "*.npz"):
+        with np.load(path) as arrays:
+            if len(y := arrays["y"]) <= 10_000:
+                yield Case(path.stem, arrays["X"].astype(np.float32), [pd.factorize(y)[0]])
+
+
 def dcvi_paper():
     """The name, the points and the true number of clusters of each of the DCVI authors' sets."""
     golden = json.loads((Path(__file__).parents[1] / "tests/golden/dcvi.json").read_text())
@@ -47,7 +63,8 @@ def without_noise(X, labels):
     """Gives each noise row the label of the nearest row that has one."""
     is_noise, labels = labels < 0, labels.copy()
     if is_noise.any() and not is_noise.all():
-        labels[is_noise] = labels[~is_noise][KDTree(X[~is_noise]).query(X[is_noise])[1]]
+        search = NearestNeighbors(n_neighbors=1).fit(X[~is_noise])
+        labels[is_noise] = labels[~is_noise][search.kneighbors(X[is_noise])[1][:, 0]]
     return labels
 
 

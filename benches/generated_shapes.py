@@ -220,6 +220,11 @@ def several_columns(rng):
     return _gaussians(rng, _packed(rng, radii, _between(rng, 4, 20), 1.2), _between(rng, 50, 300))
 
 
+def in_one_column(rng):
+    centres = np.cumsum(rng.uniform(4.5, 9, (rng.integers(2, 6), 1)), axis=0)
+    return _gaussians(rng, centres, _between(rng, 30, 500))
+
+
 def small_in_many_columns(rng):
     """Like embeddings: the variance falls off over the columns, between clusters and within."""
     columns, count = _between(rng, 50, 384), _between(rng, 8, 50)
@@ -255,6 +260,20 @@ def heavy_tailed(rng):
     rows, columns = _shape(rng)
     shared = rng.chisquare(3, (rows, rng.choice([1, columns])))
     return [rng.normal(size=(rows, columns)) / np.sqrt(shared)]
+
+
+def one_column(rng):
+    draw = rng.choice([rng.normal, rng.uniform, rng.exponential])
+    return [draw(size=(_between(rng, 15, 3000), 1))]
+
+
+def small_sample(rng):
+    draw = rng.choice([rng.normal, rng.uniform, rng.exponential])
+    return [draw(size=(_between(rng, 15, 100), rng.integers(2, 6)))]
+
+
+def thin_arc(rng):
+    return [_arc(rng, _between(rng, 100, 3000), 1, rng.uniform(0.002, 0.06), 0.5)]
 
 
 def curved(rng):
@@ -309,10 +328,21 @@ CLUSTERED = [
     *(few_rows, parallel_lines, discs, diamonds, bridged, moons, rings, spirals),
     *(ring_around_blobs, linked_rings, core_and_shell, bands, evenly_spaced_bands),
     *(bands_in_background, blobs_in_background, rounded_blobs),
-    *(several_columns, small_in_many_columns),
+    *(in_one_column, several_columns, small_in_many_columns),
 ]
 ONE_GROUP = [
-    *(gaussian, uniform, skewed, heavy_tailed, curved, arc, band),
+    *(
+        gaussian,
+        uniform,
+        skewed,
+        heavy_tailed,
+        one_column,
+        small_sample,
+        curved,
+        arc,
+        thin_arc,
+        band,
+    ),
     *(polygon, letter, few_factors, sphere, rounded_cloud),
 ]
 WITH_BACKGROUND = [bands_in_background, blobs_in_background]

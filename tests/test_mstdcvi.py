@@ -11,8 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from benches import datasets
-from fastcvi import MSTDCVI, density_cores
+from benches import datasets, generated_shapes
+from fastcvi import MSTDCVI, _core, density_cores
 from tests.forcing import on_every_path
 from tests.point_sets import TIE_FREE, labelled_points
 from tests.reference.auto import auto_clustering
@@ -30,7 +30,6 @@ def assert_matches_reference(X, size):
         np.testing.assert_array_equal(labels, expected)
 
 
-# With tied lengths the reference may choose another of several spanning trees.
 @given(labelled_points([kind for kind in TIE_FREE if kind != "outlier"]), SIZES)
 def test_matches_reference(case, size):
     assert_matches_reference(case[0], size)
@@ -40,6 +39,14 @@ def test_matches_reference(case, size):
 def test_matches_reference_where_borders_are_in_doubt(seed, spread, columns, size):
     X, _ = make_blobs(100, columns, centers=5, cluster_std=spread, random_state=seed)
     assert_matches_reference(np.vstack([X, X[: seed % 100]]), size)
+
+
+@pytest.mark.parametrize(("rows", "columns", "side"), [(330, 2, 4), (300, 12, 4.5), (3600, 2, 3)])
+def test_matches_reference_where_only_projection_parts_groups(rows, columns, side):
+    X, _ = triangle(rows, columns, side)
+    assert _core.mst_dcvi(X, False, None, None, {"split_penalty": np.inf})[1].max() < 2
+    assert MSTDCVI().fit(X).n_clusters_ == 3
+    assert_matches_reference(X, "auto")
 
 
 @given(labelled_points(), SIZES)
@@ -107,13 +114,42 @@ def test_ties_make_no_clusters(X):
     assert MSTDCVI().fit(X).n_clusters_ == 1
 
 
+@pytest.mark.parametrize("family", generated_shapes.ONE_GROUP, ids=lambda family: family.__name__)
+def test_one_group_of_any_shape_is_seldom_split(family):
+    draws = (generated_shapes.draw(family, seed).X for seed in range(2000, 2010))
+    assert sum(MSTDCVI().fit(X).n_clusters_ > 1 for X in draws) <= 2
+
+
+@pytest.mark.parametrize(
+    ("points", "copies", "expected"),
+    [
+        ([[0, 0], [5, 5], [10, 10]], 100, [0, 1, 2]),
+        ([[0, 0], [0, 9], [9, 0], [9, 9]], [6, 50, 900, 7], [0, 1, 2, 3]),
+        ([[0], [7], [8], [30]], [40, 1, 40, 40], [0, -1, 1, 2]),
+        ([[0], [7], [30]], 5, [0, 0, 0]),
+        ([[0.1], [0.2], [0.3], [0.4], [0.5]], [30, 200, 400, 200, 30], [0] * 5),
+    ],
+    ids=["three", "unequal", "a stray", "too few copies", "a rounded measurement"],
+)
+def test_a_few_much_repeated_points(points, copies, expected):
+    X = np.repeat(np.array(points, float), copies, axis=0)
+    np.testing.assert_array_equal(MSTDCVI().fit_predict(X), np.repeat(expected, copies))
+    assert_matches_reference(X, "auto")
+
+
 def triangle(rows, columns, side):
     centres = np.pad([[0, 0], [side, 0], [side / 2, side * 0.87]], [(0, 0), (0, columns - 2)])
     return make_blobs(rows, centers=centres, random_state=0)
 
 
-def fifty_in_a_grid(rows):
-    return make_blobs(rows, centers=7 * np.indices((5, 10)).reshape(2, -1).T, random_state=0)
+def grid(rows, shape, step):
+    return make_blobs(rows, centers=step * np.indices(shape).reshape(2, -1).T, random_state=0)
+
+
+def two_spirals():
+    angles = np.linspace(2, 12, 110)
+    arm = angles[:, None] * np.c_[np.cos(angles), np.sin(angles)]
+    return np.vstack([arm, -arm]), np.repeat([0, 1], len(arm))
 
 
 def unequal(sizes, centres, spreads):
@@ -133,9 +169,16 @@ FAMILIES = {
     "touching": (lambda: triangle(1500, 2, 4.5), 0.85),
     "touching, many rows": (lambda: triangle(60_000, 2, 4), 0.8),
     "touching, 10 columns": (lambda: triangle(1500, 10, 5.5), 0.9),
+    "four at 3 deviations": (lambda: grid(1600, (2, 2), 3), 0.6),
+    "nine at 4 deviations": (lambda: grid(720, (3, 3), 4), 0.8),
+    "small, 384 columns": (
+        lambda: make_blobs(800, 384, centers=40, cluster_std=9, random_state=0),
+        0.95,
+    ),
+    "sparse spirals": (two_spirals, 1),
     "few rows": (lambda: triangle(36, 2, 10), 0.99),
-    "fifty": (lambda: fifty_in_a_grid(3000), 0.98),
-    "fifty, many rows": (lambda: fifty_in_a_grid(200_000), 0.98),
+    "fifty": (lambda: grid(3000, (5, 10), 7), 0.98),
+    "fifty, many rows": (lambda: grid(200_000, (5, 10), 7), 0.98),
     "fifty, 50 columns": (lambda: make_blobs(1500, 50, centers=50, random_state=0), 0.99),
     "unequal densities": (
         lambda: unequal([2000, 500, 80], [[0, 0], [3, 0], [14, 8]], [0.2, 0.5, 2]),
@@ -195,6 +238,12 @@ def test_accuracy_on_the_public_sets():
     assert hits >= 0.6
 
 
+@pytest.mark.usefixtures("data_dir")
+def test_accuracy_on_many_small_clusters_of_sentences():
+    cases = [case for case in datasets.embeddings() if case.name in ("banking77", "clinc150")]
+    assert min(datasets.judge(case, MSTDCVI().fit_predict(case.X))[0] for case in cases) >= 0.45
+
+
 @parametrize_with_checks([MSTDCVI(), MSTDCVI(min_cluster_size=1)])
 def test_is_a_scikit_learn_estimator(estimator, check):
     check(estimator)
@@ -236,6 +285,8 @@ def test_both_modes_share_cores_and_tree():
     np.testing.assert_array_equal(auto.cores_.representative, published.cores_.representative)
     np.testing.assert_array_equal(auto.tree_, published.tree_)
     assert auto.dcvi_scores_ == published.dcvi_scores_
+    np.testing.assert_array_equal(auto.fit(X[:300]).tree_, published.fit(X[:300]).tree_)
+    assert not hasattr(MSTDCVI(), "tree_")
 
 
 @pytest.mark.parametrize("size", [0, -3, 2.5, "large", None, True])

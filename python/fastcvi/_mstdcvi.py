@@ -16,14 +16,15 @@ from ._table.metrics import read_measured
 
 
 class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
-    """Clusters of any shape, and their number, from one spanning tree over the density cores.
+    """Clusters of any shape, and their number, with nothing to tune.
 
     Parameters
     ----------
     min_cluster_size : "auto" or int, default "auto"
-        "auto" keeps clusters apart where a valley in density or a neck lies between them, and
-        may find a single one. A number above 1 does the same with that least number of rows in
-        a cluster. 1 is a different rule: the algorithm as published by Xie et al. (2020).
+        "auto" keeps clusters apart where a gap, a valley in density or a neck lies between them,
+        and may find a single one. A number above 1 does the same with that least number of rows
+        in a cluster. 1 is a different rule: the algorithm as published by Xie et al. (2020), which
+        cuts a spanning tree over the density cores.
     metric : str, default "euclidean"
         Or "cosine"; or, by trying all pairs, "manhattan", "chebyshev", "haversine", "gower" or
         "precomputed". There is no `predict` under "gower".
@@ -40,7 +41,8 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         Only `min_cluster_size=1` chooses by it.
     cores_ : DensityCores
     tree_ : ndarray of shape (n_edges, 2)
-        The spanning tree, as pairs of rows.
+        The spanning tree, as pairs of rows. The default rule does not need it, and computes it
+        and `dcvi_scores_` when one of them is first read.
     """
 
     def __init__(
@@ -68,11 +70,21 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         )
         self.labels_ = labels
         self.n_clusters_ = int(labels.max()) + 1
-        self.dcvi_scores_ = dict(scores)
         self.cores_ = wrap_cores(cores, x)
-        self.tree_ = edges.reshape(-1, 2)
-        self._points = x.cells[:0].copy() if x.metric == "precomputed" else x.cells.copy()
+        is_precomputed = x.metric == "precomputed"
+        self._points = (x.cells[:0] if is_precomputed else x.cells).copy()
+        self._tree = (edges, dict(scores)) if len(edges) or is_precomputed else None
         return self
+
+    @property
+    def tree_(self) -> NDArray[np.int64]:
+        """The minimum spanning tree of the cores, as pairs of rows."""
+        return self._published()[0].reshape(-1, 2)
+
+    @property
+    def dcvi_scores_(self) -> dict[int, float]:
+        """For each k that the published rule tries, the DCVI of cutting the k - 1 longest edges."""
+        return self._published()[1]
 
     @available_if(lambda self: self.metric != "gower")  # type: ignore[untyped-decorator]
     def predict(self, X: Any) -> NDArray[np.int64]:
@@ -97,6 +109,14 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         tags.input_tags.pairwise = self.metric == "precomputed"
         return tags
+
+    def _published(self) -> tuple[NDArray[np.int64], dict[int, float]]:
+        check_is_fitted(self)
+        if self._tree is None:
+            metric = self.cores_.metric
+            *_, edges, scores = _core.mst_dcvi(self._points, False, 1, self.n_jobs, metric=metric)
+            self._tree = edges, dict(scores)
+        return self._tree
 
     def _least_rows(self, n_rows: int) -> int | None:
         size = self.min_cluster_size

@@ -60,7 +60,7 @@ def is_atomic(points, is_repeated):
 
 def neighbour_graph(found, copies):
     n, columns = found.points.shape
-    neighbours = found.order[:, : min(16, int(np.ceil(np.sqrt(n))))]
+    neighbours = found.order[:, : np.clip(int(np.ceil(np.sqrt(n))), 8, 16)]
     lengths = np.take_along_axis(found.squared, neighbours, axis=1)
     share = np.mean(lengths[:, :-1] / lengths[:, -1:])
     dimension = np.clip(2 * share / (1 - share), 1, columns) if share < 1 else columns
@@ -86,8 +86,9 @@ def neighbour_graph(found, copies):
 
 def basins(graph):
     basin, density = np.arange(len(graph.points)), rounded(graph.density)
+    candidates = max(4, round(np.log(len(basin)) / 2))
     for x, neighbours in enumerate(graph.neighbours):
-        denser = [y for y in neighbours[:5] if (density[y], -y) > (density[x], -x)]
+        denser = [y for y in neighbours[:candidates] if (density[y], -y) > (density[x], -x)]
         if denser and rounded(graph.mass[x] / graph.squared[x, denser[0]]) >= density[x]:
             basin[basin == basin[x]] = basin[denser[0]]
     return [
@@ -104,7 +105,7 @@ def agglomerate(clusters, graph, is_large):
         failing = [one for one in borders if not (one.separates and all(map(is_large, one.sides)))]
         if not failing:
             return clusters
-        gone = max(failing, key=lambda one: rounded(one.normalized_cut))
+        gone = max(failing, key=lambda one: np.float32(one.normalized_cut))
         a, b = gone.sides
         both = Cluster(
             np.union1d(a.members, b.members),
@@ -137,10 +138,10 @@ def border(a, b, graph):
     smaller = min(map(len, inside))
     needed = (
         0.95
-        + 1.1 / np.sqrt(1 + len(affinity) / 16)
+        + 1.1 * max(1, 1.5 / graph.dimension) / np.sqrt(1 + len(affinity) / 16)
         + 0.35 * np.log(len(graph.points) / smaller) / np.sqrt(smaller)
     )
-    is_gap = squared.min() > 1.45**2 * max(a.compactness, b.compactness)
+    is_gap = squared.min() > 1.75**2 * max(a.compactness, b.compactness)
     return SimpleNamespace(
         sides=(a, b),
         separation=squared.min(),

@@ -52,6 +52,7 @@ fn dcvi(
 type PyClustering<'py> = (PyCores<'py>, Numbers<'py>, Numbers<'py>, Vec<(usize, f64)>);
 
 /// The cores, the labels, the tree's edges as a flat list of rows, and the DCVI of each k tried.
+/// The default rule leaves the last two empty for Euclidean data.
 ///
 /// `constants` replaces some of the default rule's, for the script that fits them. `metric` names
 /// any geometry, in place of `cosine`.

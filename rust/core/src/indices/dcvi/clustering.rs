@@ -1,4 +1,4 @@
-//! MST-DCVI: clusters from one spanning tree over the density cores.
+//! MSTDCVI: clusters by the published rule, from a spanning tree over the cores, or by the default.
 
 use super::auto;
 pub use super::auto::Constants;
@@ -16,7 +16,8 @@ pub struct Clustering {
     pub cores: Cores,
     /// Each row's cluster, numbered in the order of their first rows, or [`NOISE`].
     pub labels: Vec<u32>,
-    /// The spanning tree's edges, as pairs of rows.
+    /// The spanning tree's edges, as pairs of rows. The default rule does not need it, and leaves
+    /// it and the `scores` empty for Euclidean data.
     pub edges: Vec<[u32; 2]>,
     /// The DCVI of each number of clusters that the published rule tries, ascending.
     pub scores: Vec<(usize, f64)>,
@@ -32,21 +33,23 @@ pub fn mst_dcvi(
     let is_published = least_rows == Some(1);
     let landscape =
         Landscape::among(geometry, if is_published { |_| 0 } else { auto::degree }, rt)?;
-    let first_rows = landscape.tree.arrange(&landscape.distinct.first_rows());
-    let (mut edges, cores) = tree_of_cores(geometry, &landscape, &first_rows, rt)?;
-    let cut = best_cut(&mut edges);
-    edges.iter_mut().for_each(|edge| edge.ends = edge.ends.map(|end| cores[end as usize]));
-
-    let of_point = if is_published {
-        labels_of_representatives(&landscape, &cores, &cut.labels)?
-    } else {
-        auto::clusters(&landscape, least_rows, constants, rt)?
+    let (mut rows, mut scores, mut published) = (Vec::new(), Vec::new(), None);
+    // Other distances may be gone by the time that the caller asks for the tree.
+    if is_published || !matches!(geometry, Geometry::Euclidean(_)) {
+        let first_rows = landscape.tree.arrange(&landscape.distinct.first_rows());
+        let (mut edges, cores) = tree_of_cores(geometry, &landscape, &first_rows, rt)?;
+        let cut = best_cut(&mut edges);
+        let ends = |edge: &Edge| edge.ends.map(|end| first_rows[cores[end as usize] as usize]);
+        (rows, scores) = (collected(edges.iter().map(ends))?, cut.scores);
+        published = is_published.then_some((cores, cut.labels));
+    }
+    let of_point = match published {
+        Some((cores, labels)) => labels_of_representatives(&landscape, &cores, &labels)?,
+        None => auto::clusters(&landscape, least_rows, constants, rt)?,
     };
     let mut labels = landscape.by_row(&of_point)?;
     number_by_first_row(&mut labels);
-
-    let edges = edges.iter().map(|edge| edge.ends.map(|end| first_rows[end as usize])).collect();
-    Ok(Clustering { cores: Cores::of(&landscape)?, labels, edges, scores: cut.scores })
+    Ok(Clustering { cores: Cores::of(&landscape)?, labels, edges: rows, scores })
 }
 
 /// Gives each point the label of the one of `cores` that represents it.

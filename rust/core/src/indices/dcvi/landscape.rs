@@ -5,7 +5,7 @@ use fearless_simd::dispatch;
 use crate::input::{NOISE, Points, Space};
 use crate::kernels::distinct::Distinct;
 use crate::kernels::natural::{NaturalNeighbours, Stop};
-use crate::kernels::rowwise::{squared_length, squared_miss};
+use crate::kernels::rowwise::squared_miss;
 use crate::kernels::search::{Neighbours, Tree, rounded_squared};
 use crate::memory::zeroed;
 use crate::{Result, Runtime};
@@ -79,19 +79,6 @@ impl Landscape {
             follow_steps(&mut representatives, priority)?;
         }
         Ok(Self { distinct, tree, natural, squared_radii, representatives, edge_lengths: None })
-    }
-
-    /// The first `count` neighbours of `point`, with their squared distances.
-    #[inline(always)]
-    pub fn edges(&self, point: u32, count: usize) -> impl Iterator<Item = (u32, f64)> {
-        let (points, neighbours) = (self.tree.points(), &self.natural.neighbours);
-        let (origin, first) = (points.row(point as usize), point as usize * neighbours.k());
-        neighbours.of(point as usize)[..count].iter().zip(first..).map(move |(&to, at)| match &self
-            .edge_lengths
-        {
-            Some(lengths) => (to, lengths[at]),
-            None => (to, squared_length(points.row(to as usize), origin)),
-        })
     }
 
     pub fn is_noise(&self, point: u32) -> bool {

@@ -7,16 +7,21 @@ use crate::kernels::spanning::DisjointSets;
 use crate::memory::zeroed;
 use crate::{Result, Runtime};
 
-/// A point looks for a denser one among so many neighbours. With more, a small cluster's mode
-/// would step to another cluster.
-const CANDIDATES: usize = 5;
+/// A point looks for a denser one among so many of its neighbours. With more, a small cluster's
+/// mode would step to another cluster; but large data has fewer basins to merge with more.
+fn candidates(points: usize) -> usize {
+    ((points as f64).ln() / 2.0).round().max(4.0) as usize
+}
 
 pub fn find(graph: &Graph, rt: &Runtime) -> Result<Partition> {
     let len = graph.vertices.len();
-    let mut parents = zeroed(len)?;
+    let (mut parents, candidates) = (zeroed(len)?, candidates(len));
     let tasks = (0..).step_by(TASK_SIZE).zip(parents.chunks_mut(TASK_SIZE));
     rt.for_work(len * 30).for_each(tasks, |(first, parents)| {
-        parents.iter_mut().zip(first..).for_each(|(out, point)| *out = parent(graph, point));
+        parents
+            .iter_mut()
+            .zip(first..)
+            .for_each(|(out, point)| *out = parent(graph, point, candidates));
         Ok(())
     })?;
     let mut basins = DisjointSets::new(len);
@@ -28,15 +33,16 @@ pub fn find(graph: &Graph, rt: &Runtime) -> Result<Partition> {
 }
 
 /// The nearest denser neighbour, unless the edge to it is longer than the point's average edge.
-fn parent(graph: &Graph, point: u32) -> u32 {
+fn parent(graph: &Graph, point: u32, candidates: usize) -> u32 {
     let own = &graph.vertices[point as usize];
     let density = rounded(own.density);
     let is_denser = |to: u32| {
         let other = rounded(graph.vertices[to as usize].density);
         other > density || other == density && graph.id(to) < graph.id(point)
     };
-    let nearest = graph.edges(point).take(CANDIDATES).find(|&(to, _)| is_denser(to));
+    let neighbours = graph.neighbours(point);
+    let nearest = neighbours.iter().take(candidates).position(|&to| is_denser(to));
     nearest
-        .filter(|&(_, squared)| rounded(own.mass / squared) >= density)
-        .map_or(point, |(to, _)| to)
+        .filter(|&rank| rounded(own.mass / graph.squared_length(point, rank)) >= density)
+        .map_or(point, |rank| neighbours[rank])
 }

@@ -1,8 +1,8 @@
 //! Sums over the points of each basin, and over the edges between each two basins.
 
-use std::ops::AddAssign;
+use std::ops::{AddAssign, Range};
 
-use super::graph::Graph;
+use super::graph::{Graph, MAX_DEGREE};
 use crate::input::Partition;
 use crate::memory::{grow, reserved};
 use crate::runtime::blocks;
@@ -70,7 +70,7 @@ impl Border {
     }
 }
 
-/// Two basins have a border for each direction in which edges run.
+/// Each basin as a region, and one border for each two that an edge joins.
 pub fn measure(
     graph: &Graph,
     basins: &Partition,
@@ -79,21 +79,44 @@ pub fn measure(
     let members = basins.members()?;
     let rt = rt.for_work(graph.vertices.len() * graph.degree * 8);
     let parts = rt.map(blocks(basins.clusters(), TASK_BASINS), |block| {
-        let (mut regions, mut borders, mut own) = (reserved(block.len())?, Vec::new(), Vec::new());
+        let (mut regions, mut outgoing) = (reserved(block.len())?, Outgoing::default());
+        let mut own = Vec::new();
         for basin in block {
             regions.push(measure_basin(graph, basins.codes(), members.of(basin), &mut own));
-            grow(&mut borders, own.len())?;
-            borders.append(&mut own);
+            grow(&mut outgoing.borders, own.len())?;
+            outgoing.ranges.push(outgoing.borders.len()..outgoing.borders.len() + own.len());
+            outgoing.borders.append(&mut own);
         }
-        Ok((regions, borders))
+        Ok((regions, outgoing))
+    })?;
+    let reverse = |&Border { sides: [from, to], .. }: &Border| {
+        let Outgoing { borders, ranges } = &parts[to as usize / TASK_BASINS].1;
+        borders[ranges[to as usize % TASK_BASINS].clone()].iter().find(|back| back.sides[1] == from)
+    };
+    let both_ways = rt.map(parts.iter(), |(_, outgoing)| {
+        let mut borders = reserved(outgoing.borders.len())?;
+        for mut border in outgoing.borders.iter().copied() {
+            match reverse(&border) {
+                Some(_) if border.sides[0] > border.sides[1] => continue,
+                Some(back) => border.absorb(back),
+                None => {}
+            }
+            borders.push(border);
+        }
+        Ok(borders)
     })?;
     let mut regions = reserved(basins.clusters())?;
-    let mut borders = reserved(parts.iter().map(|(_, borders)| borders.len()).sum())?;
-    for part in parts {
-        regions.extend(part.0);
-        borders.extend(part.1);
-    }
+    regions.extend(parts.into_iter().flat_map(|(regions, _)| regions));
+    let mut borders = reserved(both_ways.iter().map(Vec::len).sum())?;
+    both_ways.into_iter().for_each(|part| borders.extend(part));
     Ok((regions, borders))
+}
+
+/// The edges that leave each of some basins, summed by the basin that they enter.
+#[derive(Default)]
+struct Outgoing {
+    borders: Vec<Border>,
+    ranges: Vec<Range<usize>>,
 }
 
 fn measure_basin(
@@ -106,25 +129,28 @@ fn measure_basin(
     let mut region = Region { points: Sums::default(), rows: 0, compactness: 0.0, first: u32::MAX };
     for &point in points {
         let vertex = &graph.vertices[point as usize];
-        let mut volume = 0.0;
-        for (rank, (to, squared)) in graph.edges(point).enumerate() {
-            let (other, beyond) = (&graph.vertices[to as usize], basins[to as usize]);
-            let affinity = graph.affinity(rank, other, squared);
-            volume += affinity;
-            // A point on a curve needs two neighbours to connect it.
-            if rank == 1 {
-                region.compactness = region.compactness.max(squared);
-            }
-            if beyond != basin {
-                let (density, log_density) = vertex.density_towards(other, squared);
-                let edges = Sums::one(affinity, affinity * density, log_density);
-                let edge = Border { sides: [basin, beyond], edges, separation: squared };
-                match borders.iter_mut().rfind(|border| border.sides[1] == beyond) {
-                    Some(border) => border.absorb(&edge),
-                    None => borders.push(edge),
-                }
+        let (neighbours, squared) = (graph.neighbours(point), graph.squared_lengths(point));
+        // Whether an edge leaves the basin is hard to predict, so it is noted without a branch.
+        let (mut affinities, mut leaving) = ([0.0; MAX_DEGREE], 0u32);
+        for (rank, (affinity, &to)) in affinities.iter_mut().zip(neighbours).enumerate() {
+            *affinity = graph.affinity(rank, &graph.vertices[to as usize], squared[rank]);
+            leaving |= u32::from(basins[to as usize] != basin) << rank;
+        }
+        while leaving != 0 {
+            let rank = leaving.trailing_zeros() as usize;
+            leaving &= leaving - 1;
+            let (to, affinity) = (neighbours[rank] as usize, affinities[rank]);
+            let (density, log_density) = vertex.density_towards(&graph.vertices[to], squared[rank]);
+            let edges = Sums::one(affinity, affinity * density, log_density);
+            let edge = Border { sides: [basin, basins[to]], edges, separation: squared[rank] };
+            match borders.iter_mut().rfind(|border| border.sides == edge.sides) {
+                Some(border) => border.absorb(&edge),
+                None => borders.push(edge),
             }
         }
+        // A point on a curve needs two neighbours to connect it.
+        region.compactness = region.compactness.max(squared[1]);
+        let volume = affinities.iter().sum();
         region.points += Sums::one(volume, vertex.density, vertex.log_density);
         region.rows += graph.landscape.copies(point);
         region.first = region.first.min(graph.id(point));

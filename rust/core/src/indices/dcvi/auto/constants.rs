@@ -34,7 +34,7 @@ impl Default for Constants {
             base: 0.95,
             sampling: 1.1,
             multiplicity: 0.35,
-            gap: 1.45,
+            gap: 1.75,
             least_roundness: 0.25,
             full_roundness: 0.7,
             cluster_penalty: 2.0,

@@ -4,11 +4,14 @@
 //! length. It stays in range however many columns there are.
 
 use crate::indices::dcvi::landscape::Landscape;
+use crate::kernels::rowwise::squared_length;
 use crate::memory::{collected, filled};
 use crate::{Result, Runtime};
 
 /// More edges would steady the estimates, but bridge narrow gaps and hide small clusters.
 pub const MAX_DEGREE: usize = 16;
+/// With fewer, small samples would fall apart by chance.
+const MIN_DEGREE: usize = 8;
 /// With this unit, no density underflows and no sum of them overflows.
 const DENSITY_UNIT: f64 = 1.0 / (1u128 << 100) as f64;
 /// Keeps the product of an affinity and a density from underflowing.
@@ -18,7 +21,7 @@ pub const TASK_SIZE: usize = 1024;
 
 /// How many neighbours each of `points` distinct points has an edge to.
 pub fn degree(points: usize) -> usize {
-    MAX_DEGREE.min((points as f64).sqrt().ceil() as usize).min(points - 1)
+    ((points as f64).sqrt().ceil() as usize).clamp(MIN_DEGREE, MAX_DEGREE).min(points - 1)
 }
 
 #[derive(Clone, Copy, Default)]
@@ -67,8 +70,9 @@ impl<'a> Graph<'a> {
         let shares = rt.map(tasks, |(first, vertices)| {
             let mut share = 0.0;
             for (vertex, point) in vertices.iter_mut().zip(first..) {
-                let add = |(sum, last), (_, squared)| (sum + last, squared);
-                let (shorter, squared_radius) = graph.edges(point).fold((0.0, 0.0), add);
+                let squared = graph.squared_lengths(point);
+                let shorter: f64 = squared[..degree - 1].iter().sum();
+                let squared_radius = squared[degree - 1];
                 let density = DENSITY_UNIT * degree as f64 / (shorter + squared_radius);
                 let (log_density, mass) = (density.ln(), DENSITY_UNIT);
                 *vertex = Vertex { density, log_density, mass, squared_radius };
@@ -86,10 +90,40 @@ impl<'a> Graph<'a> {
         Ok(Self { vertices, ..graph })
     }
 
-    /// The neighbours of `point` and their squared distances, nearest first.
+    /// The squared lengths of the edges from `point`, shortest first, and then zeros.
     #[inline(always)]
-    pub fn edges(&self, point: u32) -> impl Iterator<Item = (u32, f64)> {
-        self.landscape.edges(point, self.degree)
+    pub fn squared_lengths(&self, point: u32) -> [f64; MAX_DEGREE] {
+        if self.landscape.edge_lengths.is_some() {
+            let length =
+                |rank| if rank < self.degree { self.squared_length(point, rank) } else { 0.0 };
+            return std::array::from_fn(length);
+        }
+        // A constant width turns the loops over columns into straight code.
+        match self.landscape.tree.points().dims() {
+            2 => self.squared_lengths_in(2, point),
+            3 => self.squared_lengths_in(3, point),
+            dims => self.squared_lengths_in(dims, point),
+        }
+    }
+
+    /// That of the edge to the neighbour of one `rank`.
+    #[inline(always)]
+    pub fn squared_length(&self, point: u32, rank: usize) -> f64 {
+        match &self.landscape.edge_lengths {
+            Some(lengths) => lengths[point as usize * self.landscape.natural.neighbours.k() + rank],
+            None => squared_length(self.row(self.neighbours(point)[rank]), self.row(point)),
+        }
+    }
+
+    #[inline(always)]
+    fn squared_lengths_in(&self, dims: usize, point: u32) -> [f64; MAX_DEGREE] {
+        let cells = self.landscape.tree.points().cells();
+        let row = |point: u32| &cells[point as usize * dims..][..dims];
+        let mut squared = [0.0; MAX_DEGREE];
+        for (out, &to) in squared.iter_mut().zip(self.neighbours(point)) {
+            *out = squared_length(row(to), row(point));
+        }
+        squared
     }
 
     /// The weight of the edge to a point's neighbour of that `rank`, counted from 0.

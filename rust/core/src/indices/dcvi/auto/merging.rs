@@ -1,16 +1,16 @@
 //! Merges adjacent clusters, the best connected first, until all that remain are separated.
 
-use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 
 use super::borders::{Border, Region};
 use super::separation::{Cluster, Criterion};
-use crate::kernels::search::rounded;
 use crate::kernels::spanning::DisjointSets;
-use crate::memory::{collected, filled, reserved};
+use crate::memory::{collected, filled, prefetch, reserved};
 use crate::{Result, Runtime};
 
 const NONE: u32 = u32::MAX;
+const MERGES_PER_CHECK: usize = 16;
 
 /// A forest with one tree for each cluster. Its nodes are the basins, and then one for each merge.
 pub struct Dendrogram {
@@ -27,33 +27,58 @@ pub fn agglomerate(
     let basins = regions.len();
     let mut state = Clusters::new(regions, borders, criterion)?;
     let mut first = reserved(basins)?;
-    first.extend((0..basins as u32).filter_map(|cluster| state.best_candidate(cluster)));
+    first.extend((0..basins as u32).filter_map(|cluster| state.choose_partner(cluster)));
     let mut queue = BinaryHeap::from(first);
     let mut merges = reserved(basins)?;
     // Only each cluster's best border is queued. That of two clusters is among the candidates of
     // whichever changed last, so the best of all borders is never missed.
-    while let Some(candidate) = queue.pop() {
-        rt.check()?;
-        let is_current =
-            |side: usize| state.nodes[candidate.sides[side] as usize] == candidate.nodes[side];
-        if is_current(0) {
-            let mut cluster = candidate.sides[0];
-            if is_current(1) {
-                cluster = state.merge(&candidate, (basins + merges.len()) as u32);
-                merges.push(candidate.nodes);
+    while let Some(mut top) = queue.peek_mut() {
+        if merges.len().is_multiple_of(MERGES_PER_CHECK) {
+            rt.check()?;
+        }
+        let mut cluster = top.cluster();
+        let Choice { priority, partner, partner_node, border } = state.choices[cluster as usize];
+        let mut next = None;
+        if priority == *top {
+            if state.nodes[partner as usize] == partner_node {
+                merges.push([state.nodes[cluster as usize], partner_node]);
+                cluster =
+                    state.merge([cluster, partner], border, (basins + merges.len() - 1) as u32);
             }
-            queue.extend(state.best_candidate(cluster));
+            next = state.choose_partner(cluster);
+        }
+        match next {
+            Some(priority) => *top = priority,
+            None => drop(PeekMut::pop(top)),
         }
     }
     Ok(Dendrogram { basins, merges })
 }
 
-/// A merge that is allowed while its two `sides` are still these `nodes` of the dendrogram.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Candidate {
-    priority: (u64, Reverse<[u32; 2]>),
-    sides: [u32; 2],
-    nodes: [u32; 2],
+/// The order of merges: by normalized cut, and then lexicographically. It is packed, together
+/// with the cluster that proposes the merge, because the queue's speed is that of the cache.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Priority(u128);
+
+impl Priority {
+    fn new(cluster: u32, a: &Region, b: &Region, border: &Border) -> Self {
+        let cut = border.edges.weight / a.points.weight + border.edges.weight / b.points.weight;
+        // In single precision, cuts that differ by rounding alone are tied.
+        let words = [(cut as f32).to_bits(), !a.first.min(b.first), !a.first.max(b.first), cluster];
+        Self(words.into_iter().fold(0, |all, word| all << 32 | u128::from(word)))
+    }
+
+    fn cluster(self) -> u32 {
+        self.0 as u32
+    }
+}
+
+/// A cluster's best merge, which stands while its `partner` is still that node of the dendrogram.
+#[derive(Clone, Copy, Default)]
+struct Choice {
+    priority: Priority,
+    partner: u32,
+    partner_node: u32,
     border: u32,
 }
 
@@ -64,6 +89,7 @@ struct Clusters {
     clusters: Vec<Cluster>,
     /// Each cluster's node in the dendrogram, or [`NONE`] once it is part of another.
     nodes: Vec<u32>,
+    choices: Vec<Choice>,
     borders: Vec<Border>,
     /// The borders of each cluster. Until combined, they include repeated and inner ones.
     adjacency: Vec<Vec<u32>>,
@@ -87,6 +113,7 @@ impl Clusters {
             criterion,
             sets: DisjointSets::new(len),
             clusters: collected(regions.into_iter().map(|region| criterion.basin(region)))?,
+            choices: filled(len, Choice::default())?,
             nodes: collected(0..len as u32)?,
             borders: collected(borders.iter().copied())?,
             adjacency,
@@ -96,6 +123,9 @@ impl Clusters {
 
     /// Leaves `cluster` one border with each neighbour, which is that border's second side.
     fn combine_borders(&mut self, cluster: u32) {
+        for &number in &self.adjacency[cluster as usize] {
+            fetch(&self.borders[number as usize]);
+        }
         self.adjacency[cluster as usize].retain(|&number| {
             let border = &mut self.borders[number as usize];
             let [a, b] = border.sides.map(|side| self.sets.find(side));
@@ -105,6 +135,7 @@ impl Clusters {
             let neighbour = if a == cluster { b } else { a };
             let kept = &mut self.border_with[neighbour as usize];
             if *kept == NONE {
+                fetch(&self.clusters[neighbour as usize]);
                 (*kept, border.sides) = (number, [cluster, neighbour]);
                 return true;
             }
@@ -116,41 +147,44 @@ impl Clusters {
         });
     }
 
-    fn best_candidate(&mut self, cluster: u32) -> Option<Candidate> {
+    /// Returns the priority of the best merge that `cluster` is allowed, if any.
+    fn choose_partner(&mut self, cluster: u32) -> Option<Priority> {
         self.combine_borders(cluster);
         let own = &self.clusters[cluster as usize];
-        let mut best: Option<Candidate> = None;
+        let mut best = Choice::default();
         for &number in &self.adjacency[cluster as usize] {
             let border = &self.borders[number as usize];
-            self.border_with[border.sides[1] as usize] = NONE;
-            let other = &self.clusters[border.sides[1] as usize];
-            let (a, b, cut) = (&own.region, &other.region, border.edges.weight);
-            let normalized_cut = cut / a.points.weight + cut / b.points.weight;
-            let priority = (
-                rounded(normalized_cut).to_bits(),
-                Reverse([a.first.min(b.first), a.first.max(b.first)]),
-            );
-            if best.as_ref().is_none_or(|best| priority > best.priority)
-                && !self.criterion.keeps_apart(border, own, other)
-            {
-                let nodes = border.sides.map(|side| self.nodes[side as usize]);
-                best = Some(Candidate { priority, sides: border.sides, nodes, border: number });
+            let partner = border.sides[1];
+            self.border_with[partner as usize] = NONE;
+            let other = &self.clusters[partner as usize];
+            let priority = Priority::new(cluster, &own.region, &other.region, border);
+            if priority > best.priority && !self.criterion.keeps_apart(border, own, other) {
+                let partner_node = self.nodes[partner as usize];
+                best = Choice { priority, partner, partner_node, border: number };
             }
         }
-        best
+        self.choices[cluster as usize] = best;
+        Some(best.priority).filter(|&priority| priority != Priority::default())
     }
 
     /// Returns the number of the merged cluster, which is now `node`.
-    fn merge(&mut self, candidate: &Candidate, node: u32) -> u32 {
-        let [a, b] = candidate.sides;
+    fn merge(&mut self, [a, b]: [u32; 2], border: u32, node: u32) -> u32 {
         self.sets.join(a, b);
         let (kept, gone) = (a.min(b) as usize, a.max(b) as usize);
-        let border = &self.borders[candidate.border as usize];
+        let border = &self.borders[border as usize];
         self.clusters[kept] =
             self.criterion.merge(border, &self.clusters[kept], &self.clusters[gone]);
         let borders = std::mem::take(&mut self.adjacency[gone]);
         self.adjacency[kept].extend(borders);
         (self.nodes[kept], self.nodes[gone]) = (node, NONE);
+        self.choices[gone] = Choice::default();
         kept as u32
     }
+}
+
+/// Merges come in no spatial order, so most of their time would go to waiting for memory.
+#[inline(always)]
+fn fetch<T>(item: &T) {
+    let address = std::ptr::from_ref(item).addr();
+    prefetch(address & !63..address + size_of::<T>());
 }

@@ -62,5 +62,5 @@ pub(super) fn clusters(
     let criterion = Criterion { constants: *constants, dimension: graph.dimension, points, least };
     let dendrogram = merging::agglomerate(regions, &borders, criterion, rt)?;
     let clusters = levels::divide(&graph, &basins, &borders, &dendrogram, least, constants, rt)?;
-    noise::set_aside(landscape, &clusters, least.rows)
+    noise::set_aside(landscape, &clusters, least.rows, rt)
 }

@@ -5,6 +5,9 @@ use super::borders::{Border, Region};
 use super::graph::MAX_DEGREE;
 use super::{Constants, LeastSize};
 
+/// Below this dimension the allowance for sampling grows, since on a line any chance gap is a neck.
+const THIN: f64 = 1.5;
+
 #[derive(Clone, Copy)]
 pub struct Cluster {
     pub region: Region,
@@ -54,6 +57,7 @@ impl Criterion {
         let inside = |side: &Cluster| side.conductance * side.region.points.affinity;
         let neck = (inside(a).min(inside(b)) / border.edges.affinity).max(1.0).ln();
         let evidence = (self.depth(border, a, b).powi(2) + (neck_weight * neck).powi(2)).sqrt();
+        let sampling = sampling * (THIN / self.dimension).max(1.0);
         let needed = base + sampling / (1.0 + border.edges.count as f64 / MAX_DEGREE as f64).sqrt();
         let smaller = a.region.points.count.min(b.region.points.count) as f64;
         // Most borders fail without the last term, which costs a logarithm.

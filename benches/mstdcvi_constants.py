@@ -1,0 +1,118 @@
+"""Fits and ablates the constants of MSTDCVI's default rule: `python -m benches.mstdcvi_constants`.
+
+The fit uses generated sets with seeds from 0 and, if `FASTCVI_DATA` is set, two in three of the
+public shapes, the DCVI authors' sets and four sets of embeddings. The ablation uses generated sets
+with seeds from 1,000, the other shapes and the other embeddings.
+"""
+
+import argparse
+import math
+from collections import defaultdict
+
+import numpy as np
+
+from benches import datasets, generated_shapes
+from fastcvi import _core
+
+ABLATIONS = {
+    "The rule": {},
+    "No projection test": {"split_penalty": math.inf},
+    "No discount for shape": {"least_roundness": -2, "full_roundness": -1},
+    "No penalty for a split": {"split_penalty": 0},
+    "No penalty for a cluster": {"cluster_penalty": 0},
+    "No gaps": {"gap": math.inf},
+    "No necks": {"neck_weight": 0},
+    "No conductance assumed in a basin": {"basin_conductance": math.inf},
+    "No base threshold": {"base": 0},
+    "No allowance for sampling": {"sampling": 0},
+    "No allowance for multiplicity": {"multiplicity": 0},
+}
+# The objective's weights on the mean ARI, and on the share of sets with the right k.
+WEIGHTS = {
+    "generated": (1, 0.4),
+    "one group": (0, 1.5),
+    "shapes": (0.35, 0.1),
+    "authors'": (0, 0.25),
+    "embeddings": (0.12, 0),
+}
+STEP = 1.15
+LEAST_GAIN = 0.003
+
+
+def collections(is_set_aside, draws):
+    first = 1000 * is_set_aside
+
+    def drawn(families, count):
+        return [generated_shapes.draw(one, first + i) for one in families for i in range(count)]
+
+    def chosen(cases):
+        return [case for case in cases if (case.name in datasets.SET_ASIDE) == is_set_aside]
+
+    found = {
+        "generated": drawn(generated_shapes.CLUSTERED, draws),
+        "one group": drawn(generated_shapes.ONE_GROUP, 3 * draws),
+        "shapes": chosen(datasets.shapes()),
+        # Only their k is known, so any labels with that k will do.
+        "authors'": chosen(
+            datasets.Case(name, X, [np.arange(len(X)) % k]) for name, X, k in datasets.dcvi_paper()
+        ),
+        "embeddings": chosen(datasets.embeddings()),
+    }
+    return {name: cases for name, cases in found.items() if cases}
+
+
+def measure(sets, constants):
+    """The mean ARI and the share with the right k, for each collection."""
+    scores = defaultdict(list)
+    for name, cases in sets.items():
+        for case in cases:
+            labels = _core.mst_dcvi(case.X, False, None, None, constants)[1]
+            is_one = name == "one group"
+            scores[name].append((0, labels.max() == 0) if is_one else datasets.judge(case, labels))
+    return {name: np.mean(pairs, axis=0) for name, pairs in scores.items()}
+
+
+def fit(sets, names):
+    """Coordinate ascent from the present values, until no step gains more than chance would."""
+
+    def objective(constants):
+        return sum(pair @ WEIGHTS[name] for name, pair in measure(sets, constants).items())
+
+    constants = dict(_core.mst_dcvi_constants())
+    best, has_moved = objective(constants), True
+    while has_moved:
+        has_moved = False
+        for name in names or constants:
+            for value in (round(constants[name] * factor, 2) for factor in (STEP, 1 / STEP)):
+                gain = objective(constants | {name: value}) - best
+                print(f"{name} from {constants[name]} to {value}: {gain:+.4f}", flush=True)
+                if gain > LEAST_GAIN:
+                    constants[name], best, has_moved = value, best + gain, True
+                    break
+    print(constants)
+
+
+def ablate(sets):
+    print("| | " + " | ".join(f"{name}, {len(cases)}" for name, cases in sets.items()) + " |")
+    print("|---" * (len(sets) + 1) + "|")
+    for title, constants in ABLATIONS.items():
+        cells = [
+            f"{hits:.1%}" if name == "one group" else f"{ari:.3f} ({hits:.0%})"
+            for name, (ari, hits) in measure(sets, constants).items()
+        ]
+        print(f"| {title} | " + " | ".join(cells) + " |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--fit", nargs="*", metavar="NAME", help="fit these constants, or all")
+    parser.add_argument("--draws", type=int, default=20, help="sets from each generated family")
+    options = parser.parse_args()
+    if options.fit is None:
+        ablate(collections(True, options.draws))
+    else:
+        fit(collections(False, options.draws), options.fit)
+
+
+if __name__ == "__main__":
+    main()

@@ -7,15 +7,17 @@ import argparse
 import sys
 
 import fast_hdbscan
+import numpy as np
 import pandas as pd
 from sklearn.cluster import HDBSCAN, KMeans
 
 import fastcvi
-from benches import datasets
+from benches import datasets, generated_shapes
 
 
 def k_means_by_silhouette(X):
-    labelings = (KMeans(k, n_init=3, random_state=0).fit_predict(X) for k in range(2, 41))
+    ks = range(2, min(41, len(X)))
+    labelings = (KMeans(k, n_init=3, random_state=0).fit_predict(X) for k in ks)
     return max(labelings, key=lambda labels: fastcvi.silhouette_score(X, labels))
 
 
@@ -36,16 +38,29 @@ def main():
     shapes, paper = list(datasets.shapes()), list(datasets.dcvi_paper())
     if not shapes:
         sys.exit("FASTCVI_DATA does not name the folder of third-party data sets")
+    is_set_aside = np.array([case.name in datasets.SET_ASIDE for case in shapes])
+    generated = [
+        generated_shapes.draw(family, seed)
+        for family in generated_shapes.CLUSTERED
+        for seed in range(1000, 1004)
+    ]
 
-    print(f"| Method | Mean ARI | Hits of {len(shapes)} | True k of {len(paper)} |")
-    print("|---|---|---|---|")
+    print(
+        f"| Method | {len(shapes)} shapes | The {is_set_aside.sum()} set aside "
+        f"| {len(generated)} generated | True k of {len(paper)} |"
+    )
+    print("|---|---|---|---|---|")
     by_set = {}
     for name, method in METHODS.items():
-        scores = [datasets.judge(case, method(case.X)) for case in shapes]
-        by_set[name], hits = zip(*scores, strict=True)
-        mean, share = sum(by_set[name]) / len(shapes), sum(hits) / len(shapes)
+        scores, fresh = (
+            np.array([datasets.judge(case, method(case.X)) for case in cases])
+            for cases in (shapes, generated)
+        )
+        by_set[name] = scores[:, 0]
+        means = (part.mean(axis=0) for part in (scores, scores[is_set_aside], fresh))
+        cells = " | ".join(f"{ari:.3f} ({hits:.0%})" for ari, hits in means)
         true_k = sum(len(set(method(X)) - {-1}) == k for _, X, k in paper)
-        print(f"| {name} | {mean:.3f} | {sum(hits)} ({share:.0%}) | {true_k} |", flush=True)
+        print(f"| {name} | {cells} | {true_k} |", flush=True)
     if options.sets:
         print(pd.DataFrame(by_set, [case.name for case in shapes]).round(2).to_string())
 

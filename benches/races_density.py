@@ -49,6 +49,7 @@ def dcvi_with_cores_reused(n_rows, n_columns):
 
 def mstdcvi_against_hdbscan():
     from fast_hdbscan import HDBSCAN
+    from fast_plscan import PLSCAN
 
     X, _ = blobs(1_000_000, 2)
     HDBSCAN().fit(X[:2000])  # Compiles it.
@@ -57,9 +58,8 @@ def mstdcvi_against_hdbscan():
         # The methods differ, so they can only agree on the form of the answer.
         assert ours.labels_.shape == theirs.labels_.shape
 
-    return Runners(
-        lambda: fastcvi.MSTDCVI().fit(X), {"fast_hdbscan": lambda: HDBSCAN().fit(X)}, check
-    )
+    peers = {"fast_hdbscan": lambda: HDBSCAN().fit(X), "fast-plscan": lambda: PLSCAN().fit(X)}
+    return Runners(lambda: fastcvi.MSTDCVI().fit(X), peers, check)
 
 
 RACES = [
@@ -78,5 +78,5 @@ RACES = [
         ]
     ),
     Race("dcvi_score with cores=, 1,000,000 x 2", 3, partial(dcvi_with_cores_reused, 1_000_000, 2)),
-    Race("MSTDCVI().fit, 1,000,000 x 2", 10, mstdcvi_against_hdbscan),
+    Race("MSTDCVI().fit, 1,000,000 x 2", 12, mstdcvi_against_hdbscan),
 ]

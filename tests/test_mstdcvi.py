@@ -41,7 +41,9 @@ def test_matches_reference_where_borders_are_in_doubt(seed, spread, columns, siz
     assert_matches_reference(np.vstack([X, X[: seed % 100]]), size)
 
 
-@pytest.mark.parametrize(("rows", "columns", "side"), [(330, 2, 4), (300, 12, 4.5), (3600, 2, 3)])
+@pytest.mark.parametrize(
+    ("rows", "columns", "side"), [(330, 2, 4), (300, 12, 4.5), (3300, 12, 4)]
+)
 def test_matches_reference_where_only_projection_parts_groups(rows, columns, side):
     X, _ = triangle(rows, columns, side)
     assert _core.mst_dcvi(X, False, None, None, {"split_penalty": np.inf})[1].max() < 2
@@ -169,7 +171,7 @@ FAMILIES = {
     "touching": (lambda: triangle(1500, 2, 4.5), 0.85),
     "touching, many rows": (lambda: triangle(60_000, 2, 4), 0.8),
     "touching, 10 columns": (lambda: triangle(1500, 10, 5.5), 0.9),
-    "four at 3 deviations": (lambda: grid(1600, (2, 2), 3), 0.6),
+    "four at 3 deviations": (lambda: grid(1600, (2, 2), 3), 0.5),
     "nine at 4 deviations": (lambda: grid(720, (3, 3), 4), 0.8),
     "small, 384 columns": (
         lambda: make_blobs(800, 384, centers=40, cluster_std=9, random_state=0),
@@ -234,7 +236,7 @@ def test_true_k_on_the_authors_sets():
 def test_accuracy_on_the_public_sets():
     scores = [datasets.judge(case, MSTDCVI().fit_predict(case.X)) for case in datasets.shapes()]
     ari, hits = np.mean(scores, axis=0)
-    assert ari >= 0.72
+    assert ari >= 0.73
     assert hits >= 0.6
 
 

@@ -86,13 +86,15 @@ def neighbour_graph(found, copies):
 
 def basins(graph):
     basin, density = np.arange(len(graph.points)), rounded(graph.density)
+    steps = graph.squared[basin, graph.neighbours[:, 0]]
     candidates = max(4, round(np.log(len(basin)) / 2))
     for x, neighbours in enumerate(graph.neighbours):
         denser = [y for y in neighbours[:candidates] if (density[y], -y) > (density[x], -x)]
         if denser and rounded(graph.mass[x] / graph.squared[x, denser[0]]) >= density[x]:
             basin[basin == basin[x]] = basin[denser[0]]
+            steps[x] = graph.squared[x, denser[0]]
     return [
-        Cluster(members, graph.squared[members, graph.neighbours[members, 1]].max())
+        Cluster(members, steps[members].max())
         for members in (np.flatnonzero(basin == number) for number in np.unique(basin))
     ]
 

@@ -2,8 +2,8 @@
 
 use std::ops::{AddAssign, Range};
 
+use super::basins::Basins;
 use super::graph::{Graph, MAX_DEGREE};
-use crate::input::Partition;
 use crate::memory::{grow, reserved};
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
@@ -47,7 +47,7 @@ impl AddAssign for Sums {
 pub struct Region {
     pub points: Sums,
     pub rows: usize,
-    /// The squared length of the longest step needed to get about inside it.
+    /// The squared length of the longest edge of its spanning tree.
     pub compactness: f64,
     /// The id of its lexicographically smallest point, which settles ties.
     pub first: u32,
@@ -71,18 +71,14 @@ impl Border {
 }
 
 /// Each basin as a region, and one border for each two that an edge joins.
-pub fn measure(
-    graph: &Graph,
-    basins: &Partition,
-    rt: &Runtime,
-) -> Result<(Vec<Region>, Vec<Border>)> {
-    let members = basins.members()?;
+pub fn measure(graph: &Graph, basins: &Basins, rt: &Runtime) -> Result<(Vec<Region>, Vec<Border>)> {
+    let members = basins.partition.members()?;
     let rt = rt.for_work(graph.vertices.len() * graph.degree * 8);
-    let parts = rt.map(blocks(basins.clusters(), TASK_BASINS), |block| {
+    let parts = rt.map(blocks(basins.partition.clusters(), TASK_BASINS), |block| {
         let (mut regions, mut outgoing) = (reserved(block.len())?, Outgoing::default());
         let mut own = Vec::new();
         for basin in block {
-            regions.push(measure_basin(graph, basins.codes(), members.of(basin), &mut own));
+            regions.push(measure_basin(graph, basins, members.of(basin), &mut own));
             grow(&mut outgoing.borders, own.len())?;
             outgoing.ranges.push(outgoing.borders.len()..outgoing.borders.len() + own.len());
             outgoing.borders.append(&mut own);
@@ -105,7 +101,7 @@ pub fn measure(
         }
         Ok(borders)
     })?;
-    let mut regions = reserved(basins.clusters())?;
+    let mut regions = reserved(basins.partition.clusters())?;
     regions.extend(parts.into_iter().flat_map(|(regions, _)| regions));
     let mut borders = reserved(both_ways.iter().map(Vec::len).sum())?;
     both_ways.into_iter().for_each(|part| borders.extend(part));
@@ -121,10 +117,11 @@ struct Outgoing {
 
 fn measure_basin(
     graph: &Graph,
-    basins: &[u32],
+    Basins { partition, parents }: &Basins,
     points: &[u32],
     borders: &mut Vec<Border>,
 ) -> Region {
+    let basins = partition.codes();
     let basin = basins[points[0] as usize];
     let mut region = Region { points: Sums::default(), rows: 0, compactness: 0.0, first: u32::MAX };
     for &point in points {
@@ -148,8 +145,8 @@ fn measure_basin(
                 None => borders.push(edge),
             }
         }
-        // A point on a curve needs two neighbours to connect it.
-        region.compactness = region.compactness.max(squared[1]);
+        let step = squared[usize::from(parents[point as usize].unwrap_or(0))];
+        region.compactness = region.compactness.max(step);
         let volume = affinities.iter().sum();
         region.points += Sums::one(volume, vertex.density, vertex.log_density);
         region.rows += graph.landscape.copies(point);

@@ -61,6 +61,7 @@ pub(super) fn clusters(
     let (regions, borders) = borders::measure(&graph, &basins, rt)?;
     let criterion = Criterion { constants: *constants, dimension: graph.dimension, points, least };
     let dendrogram = merging::agglomerate(regions, &borders, criterion, rt)?;
-    let clusters = levels::divide(&graph, &basins, &borders, &dendrogram, least, constants, rt)?;
+    let clusters =
+        levels::divide(&graph, &basins.partition, &borders, &dendrogram, least, constants, rt)?;
     noise::set_aside(landscape, &clusters, least.rows, rt)
 }

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from .dcvi import landscape, number_by_first_row
+from .dcvi import neighbourhoods, number_by_first_row
 from .geometry import rounded
 
 
@@ -21,7 +21,7 @@ class Cluster:
 
 
 def auto_clustering(X, least_rows=6):
-    found = landscape(X)
+    found = neighbourhoods(X)
     copies = np.bincount(found.of_row)
     if is_atomic(found.points, is_repeated := copies >= max(least_rows, 6)):
         return number_by_first_row([x if is_repeated[x] else None for x in found.of_row])

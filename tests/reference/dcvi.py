@@ -14,7 +14,7 @@ from .geometry import (
 )
 
 
-def landscape(X):
+def neighbourhoods(X):
     """Everything about the distinct rows, which are numbered in lexicographic order."""
     points, first_rows, of_row = np.unique(X + 0.0, axis=0, return_index=True, return_inverse=True)
     squared = squared_distances(points)
@@ -59,7 +59,7 @@ def _follow(x, steps, radii):
 
 def density_cores(X):
     """Lambda, and for each row whether it is a core and its representative."""
-    found = landscape(X)
+    found = neighbourhoods(X)
     reached = found.reached[found.of_row]
     representative = np.where(reached < 0, -1, found.first_rows[reached])
     return found.rounds, reached == found.of_row, representative
@@ -86,7 +86,7 @@ def dcvi(X, labels):
 
 def published_clustering(X):
     """The labels, and the index of each number of clusters tried."""
-    found = landscape(X)
+    found = neighbourhoods(X)
     cores = found.points[found.cores]
     edges = prim(np.sqrt(squared_distances(cores)))
     lengths = [*sorted((length for length, _, _ in edges), reverse=True), 0]

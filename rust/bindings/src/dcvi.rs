@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use fastcvi_core::indices::dcvi::clustering::Constants;
 use fastcvi_core::indices::dcvi::cores::Cores;
-use fastcvi_core::indices::dcvi::landscape::Landscape;
+use fastcvi_core::indices::dcvi::neighbourhoods::Neighbourhoods;
 use fastcvi_core::indices::dcvi::{clustering, score};
 use fastcvi_core::input::{Geometry, Space};
 use fastcvi_core::kernels::nearest_row::nearest_known_rows;
@@ -32,7 +32,7 @@ fn to_python(py: Python<'_>, cores: Cores) -> PyCores<'_> {
 /// Lambda, and for each row whether it is a core and the first row of its core.
 #[pyfunction]
 fn density_cores<'py>(py: Python<'py>, x: Measured, n_jobs: Jobs) -> PyResult<PyCores<'py>> {
-    let cores = x.run(py, n_jobs, |x, rt| Cores::of(&Landscape::among(x, |_| 0, rt)?))?;
+    let cores = x.run(py, n_jobs, |x, rt| Cores::of(&Neighbourhoods::among(x, |_| 0, rt)?))?;
     Ok(to_python(py, cores))
 }
 

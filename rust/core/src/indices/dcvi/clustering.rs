@@ -3,7 +3,7 @@
 use super::auto;
 pub use super::auto::Constants;
 use super::cores::Cores;
-use super::landscape::Landscape;
+use super::neighbourhoods::Neighbourhoods;
 use super::published::best_cut;
 use crate::input::{Geometry, NOISE};
 use crate::kernels::pairs::Dissimilarities;
@@ -31,51 +31,51 @@ pub fn mst_dcvi(
     rt: &Runtime,
 ) -> Result<Clustering> {
     let is_published = least_rows == Some(1);
-    let landscape =
-        Landscape::among(geometry, if is_published { |_| 0 } else { auto::degree }, rt)?;
+    let neighbourhoods =
+        Neighbourhoods::among(geometry, if is_published { |_| 0 } else { auto::degree }, rt)?;
     let (mut rows, mut scores, mut published) = (Vec::new(), Vec::new(), None);
     // Other distances may be gone by the time that the caller asks for the tree.
     if is_published || !matches!(geometry, Geometry::Euclidean(_)) {
-        let first_rows = landscape.tree.arrange(&landscape.distinct.first_rows());
-        let (mut edges, cores) = tree_of_cores(geometry, &landscape, &first_rows, rt)?;
+        let first_rows = neighbourhoods.tree.arrange(&neighbourhoods.distinct.first_rows());
+        let (mut edges, cores) = tree_of_cores(geometry, &neighbourhoods, &first_rows, rt)?;
         let cut = best_cut(&mut edges);
         let ends = |edge: &Edge| edge.ends.map(|end| first_rows[cores[end as usize] as usize]);
         (rows, scores) = (collected(edges.iter().map(ends))?, cut.scores);
         published = is_published.then_some((cores, cut.labels));
     }
     let of_point = match published {
-        Some((cores, labels)) => labels_of_representatives(&landscape, &cores, &labels)?,
-        None => auto::clusters(&landscape, least_rows, constants, rt)?,
+        Some((cores, labels)) => labels_of_representatives(&neighbourhoods, &cores, &labels)?,
+        None => auto::clusters(&neighbourhoods, least_rows, constants, rt)?,
     };
-    let mut labels = landscape.by_row(&of_point)?;
+    let mut labels = neighbourhoods.by_row(&of_point)?;
     number_by_first_row(&mut labels);
-    Ok(Clustering { cores: Cores::of(&landscape)?, labels, edges: rows, scores })
+    Ok(Clustering { cores: Cores::of(&neighbourhoods)?, labels, edges: rows, scores })
 }
 
 /// Gives each point the label of the one of `cores` that represents it.
 fn labels_of_representatives(
-    landscape: &Landscape,
+    neighbourhoods: &Neighbourhoods,
     cores: &[u32],
     labels: &[u32],
 ) -> Result<Vec<u32>> {
-    let mut of_core = filled(landscape.representatives.len(), NOISE)?;
+    let mut of_core = filled(neighbourhoods.representatives.len(), NOISE)?;
     cores.iter().zip(labels).for_each(|(&core, &label)| of_core[core as usize] = label);
     let label = |core: &u32| of_core.get(*core as usize).copied().unwrap_or(NOISE);
-    Ok(landscape.representatives.iter().map(label).collect())
+    Ok(neighbourhoods.representatives.iter().map(label).collect())
 }
 
 /// The spanning tree of the cores, and the point at each number that its edges end in.
 fn tree_of_cores(
     geometry: &Geometry,
-    landscape: &Landscape,
+    neighbourhoods: &Neighbourhoods,
     first_rows: &[u32],
     rt: &Runtime,
 ) -> Result<(Vec<Edge>, Vec<u32>)> {
     // In the order of their ids, which breaks ties.
-    let mut cores = landscape.tree.positions()?;
-    cores.retain(|&point| landscape.representatives[point as usize] == point);
+    let mut cores = neighbourhoods.tree.positions()?;
+    cores.retain(|&point| neighbourhoods.representatives[point as usize] == point);
     if let Geometry::Euclidean(_) = geometry {
-        let tree = Tree::new(landscape.tree.points().select(&cores, rt)?, rt)?;
+        let tree = Tree::new(neighbourhoods.tree.points().select(&cores, rt)?, rt)?;
         return Ok((boruvka(&tree, None, rt)?, tree.arrange(&cores)));
     }
     let rows = collected(cores.iter().map(|&point| first_rows[point as usize]))?;

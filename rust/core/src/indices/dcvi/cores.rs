@@ -1,6 +1,6 @@
 //! The density cores, in terms of the caller's rows.
 
-use super::landscape::Landscape;
+use super::neighbourhoods::Neighbourhoods;
 use crate::Result;
 use crate::input::NOISE;
 use crate::memory::filled;
@@ -14,23 +14,24 @@ pub struct Cores {
 }
 
 impl Cores {
-    pub fn of(landscape: &Landscape) -> Result<Self> {
-        let Landscape { distinct, tree, natural, representatives: reached, .. } = landscape;
+    pub fn of(neighbourhoods: &Neighbourhoods) -> Result<Self> {
+        let Neighbourhoods { distinct, tree, natural, representatives: reached, .. } =
+            neighbourhoods;
         let first_rows = tree.arrange(&distinct.first_rows());
         let first_row = |core: &u32| first_rows.get(*core as usize).copied().unwrap_or(NOISE);
         let representatives =
-            landscape.by_row(&reached.iter().map(first_row).collect::<Vec<_>>())?;
+            neighbourhoods.by_row(&reached.iter().map(first_row).collect::<Vec<_>>())?;
         let is_core: Vec<bool> =
             reached.iter().zip(0..).map(|(&core, point)| core == point).collect();
         Ok(Self {
             n_neighbors: natural.rounds,
             representatives,
-            is_core: landscape.by_row(&is_core)?,
+            is_core: neighbourhoods.by_row(&is_core)?,
         })
     }
 }
 
-impl Landscape {
+impl Neighbourhoods {
     /// Values given by position, repeated for each of the caller's rows.
     pub fn by_row<T: Copy + Default>(&self, by_position: &[T]) -> Result<Vec<T>> {
         // Separate passes, since the processor overlaps cache misses only if they are independent.

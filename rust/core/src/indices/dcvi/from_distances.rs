@@ -1,9 +1,9 @@
-//! The density landscape under any metric, by trying all pairs.
+//! The neighbourhoods under any metric, by trying all pairs.
 //!
 //! The member of a neighbourhood that is nearest to its mean is the one with the least sum of squared
 //! distances to the members. That needs no coordinates, and for Euclidean distances is the same.
 
-use super::landscape::{Landscape, TOLERANCE, find_noise, follow_steps};
+use super::neighbourhoods::{Neighbourhoods, TOLERANCE, find_noise, follow_steps};
 use crate::input::{Geometry, NOISE, Points};
 use crate::kernels::natural::{NaturalNeighbours, Stop};
 use crate::kernels::pairs::Dissimilarities;
@@ -18,7 +18,7 @@ const FLAT: f64 = 1e-9;
 /// The least squared length between distinct points, which rounding may have left at 0 one way.
 const SHORTEST: f64 = 1e-100;
 
-impl Landscape {
+impl Neighbourhoods {
     /// As [`Self::with_neighbours`]. Unless distances are Euclidean, the tree's points only stand in
     /// for the rows, for what needs directions.
     pub fn among(geometry: &Geometry, least: fn(usize) -> usize, rt: &Runtime) -> Result<Self> {

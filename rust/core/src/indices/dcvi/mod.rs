@@ -1,12 +1,12 @@
 //! DCVI and MST-DCVI (Xie et al. 2020, doi:10.1016/j.ins.2019.08.029).
 //!
-//! [`landscape`] finds the density cores of X, [`score`] rates labels on those cores, and
+//! [`neighbourhoods`] finds the density cores of X, [`score`] rates labels on those cores, and
 //! [`clustering`] makes labels by cutting the cores' spanning tree.
 
 mod auto;
 pub mod clustering;
 pub mod cores;
 mod from_distances;
-pub mod landscape;
+pub mod neighbourhoods;
 mod published;
 pub mod score;

@@ -1,6 +1,6 @@
 //! The published MST-DCVI: cut the k - 1 longest edges, for the k with the least DCVI.
 
-use super::landscape::TOLERANCE;
+use super::neighbourhoods::TOLERANCE;
 use super::score::mean_ratio;
 use crate::kernels::spanning::{DisjointSets, Edge};
 

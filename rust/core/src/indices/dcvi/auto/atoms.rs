@@ -1,19 +1,19 @@
 //! Data with too few distinct points for a density: each much repeated point is then a cluster.
 
 use super::{LEAST_POINTS, LeastSize};
-use crate::indices::dcvi::landscape::{Landscape, TOLERANCE};
+use crate::indices::dcvi::neighbourhoods::{Neighbourhoods, TOLERANCE};
 use crate::input::{NOISE, Points};
 use crate::kernels::rowwise::{squared_gap, squared_length};
 
 /// The cluster of each point, if there are too few for two ordinary clusters and several have
 /// enough copies to be one. The rest are noise.
-pub fn clusters(landscape: &Landscape, least: LeastSize) -> Option<Vec<u32>> {
-    let points = landscape.tree.points();
+pub fn clusters(neighbourhoods: &Neighbourhoods, least: LeastSize) -> Option<Vec<u32>> {
+    let points = neighbourhoods.tree.points();
     if points.len() >= 2 * LEAST_POINTS || is_rounded(points) {
         return None;
     }
     let least_rows = least.rows.max(LEAST_POINTS);
-    let label = |point| if landscape.copies(point) >= least_rows { point } else { NOISE };
+    let label = |point| if neighbourhoods.copies(point) >= least_rows { point } else { NOISE };
     let labels: Vec<u32> = (0..points.len() as u32).map(label).collect();
     (labels.iter().filter(|&&label| label != NOISE).count() > 1).then_some(labels)
 }

@@ -149,7 +149,7 @@ fn measure_basin(
         region.compactness = region.compactness.max(step);
         let volume = affinities.iter().sum();
         region.points += Sums::one(volume, vertex.density, vertex.log_density);
-        region.rows += graph.landscape.copies(point);
+        region.rows += graph.neighbourhoods.copies(point);
         region.first = region.first.min(graph.id(point));
     }
     region

@@ -3,7 +3,7 @@
 //! "Density" here is the true density to the power 2 / dimension, which is one over a squared
 //! length. It stays in range however many columns there are.
 
-use crate::indices::dcvi::landscape::Landscape;
+use crate::indices::dcvi::neighbourhoods::Neighbourhoods;
 use crate::kernels::rowwise::squared_length;
 use crate::memory::{collected, filled};
 use crate::{Result, Runtime};
@@ -50,7 +50,7 @@ impl Vertex {
 }
 
 pub struct Graph<'a> {
-    pub landscape: &'a Landscape,
+    pub neighbourhoods: &'a Neighbourhoods,
     /// The number of edges from each point.
     pub degree: usize,
     /// The intrinsic dimension, at the scale of the edges.
@@ -59,10 +59,10 @@ pub struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    pub fn of(landscape: &'a Landscape, rt: &Runtime) -> Result<Self> {
-        let (len, dims) = (landscape.distinct.count(), landscape.tree.points().dims());
+    pub fn of(neighbourhoods: &'a Neighbourhoods, rt: &Runtime) -> Result<Self> {
+        let (len, dims) = (neighbourhoods.distinct.count(), neighbourhoods.tree.points().dims());
         let degree = degree(len);
-        let mut graph = Self { landscape, degree, dimension: 0.0, vertices: Vec::new() };
+        let mut graph = Self { neighbourhoods, degree, dimension: 0.0, vertices: Vec::new() };
         let mut vertices = filled(len, Vertex::default())?;
         let rt = rt.for_work(len * degree * dims);
 
@@ -84,7 +84,7 @@ impl<'a> Graph<'a> {
         let share = shares.iter().sum::<f64>() / (len * (degree - 1)) as f64;
         graph.dimension = (2.0 * share / (1.0 - share).max(0.0)).clamp(1.0, dims as f64);
 
-        if len < landscape.distinct.rows.len() {
+        if len < neighbourhoods.distinct.rows.len() {
             graph.count_copies(&mut vertices, &rt)?;
         }
         Ok(Self { vertices, ..graph })
@@ -93,13 +93,13 @@ impl<'a> Graph<'a> {
     /// The squared lengths of the edges from `point`, shortest first, and then zeros.
     #[inline(always)]
     pub fn squared_lengths(&self, point: u32) -> [f64; MAX_DEGREE] {
-        if self.landscape.edge_lengths.is_some() {
+        if self.neighbourhoods.edge_lengths.is_some() {
             let length =
                 |rank| if rank < self.degree { self.squared_length(point, rank) } else { 0.0 };
             return std::array::from_fn(length);
         }
         // A constant width turns the loops over columns into straight code.
-        match self.landscape.tree.points().dims() {
+        match self.neighbourhoods.tree.points().dims() {
             2 => self.squared_lengths_in(2, point),
             3 => self.squared_lengths_in(3, point),
             dims => self.squared_lengths_in(dims, point),
@@ -109,15 +109,17 @@ impl<'a> Graph<'a> {
     /// That of the edge to the neighbour of one `rank`.
     #[inline(always)]
     pub fn squared_length(&self, point: u32, rank: usize) -> f64 {
-        match &self.landscape.edge_lengths {
-            Some(lengths) => lengths[point as usize * self.landscape.natural.neighbours.k() + rank],
+        match &self.neighbourhoods.edge_lengths {
+            Some(lengths) => {
+                lengths[point as usize * self.neighbourhoods.natural.neighbours.k() + rank]
+            }
             None => squared_length(self.row(self.neighbours(point)[rank]), self.row(point)),
         }
     }
 
     #[inline(always)]
     fn squared_lengths_in(&self, dims: usize, point: u32) -> [f64; MAX_DEGREE] {
-        let cells = self.landscape.tree.points().cells();
+        let cells = self.neighbourhoods.tree.points().cells();
         let row = |point: u32| &cells[point as usize * dims..][..dims];
         let mut squared = [0.0; MAX_DEGREE];
         for (out, &to) in squared.iter_mut().zip(self.neighbours(point)) {
@@ -137,24 +139,24 @@ impl<'a> Graph<'a> {
 
     #[inline(always)]
     pub fn neighbours(&self, point: u32) -> &[u32] {
-        &self.landscape.natural.neighbours.of(point as usize)[..self.degree]
+        &self.neighbourhoods.natural.neighbours.of(point as usize)[..self.degree]
     }
 
     #[inline(always)]
     pub fn row(&self, point: u32) -> &[f64] {
-        self.landscape.tree.points().row(point as usize)
+        self.neighbourhoods.tree.points().row(point as usize)
     }
 
     /// The place of `point` in lexicographic order, which settles ties.
     #[inline(always)]
     pub fn id(&self, point: u32) -> u32 {
-        self.landscape.tree.ids()[point as usize]
+        self.neighbourhoods.tree.ids()[point as usize]
     }
 
     /// Rounded data keeps its density in the number of copies. Their geometric mean over the
     /// neighbourhood is used, so that one much repeated row makes no mode.
     fn count_copies(&self, vertices: &mut [Vertex], rt: &Runtime) -> Result<()> {
-        let log_copies = |point| (self.landscape.copies(point) as f64).ln();
+        let log_copies = |point| (self.neighbourhoods.copies(point) as f64).ln();
         let logs = collected((0..vertices.len() as u32).map(log_copies))?;
         let tasks = (0..).step_by(TASK_SIZE).zip(vertices.chunks_mut(TASK_SIZE));
         rt.for_each(tasks, |(first, vertices)| {

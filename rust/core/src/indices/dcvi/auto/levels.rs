@@ -153,7 +153,7 @@ impl Search<'_> {
             self.nodes.push(Node {
                 sample: Sample::new(graph, &[points], points.len())?,
                 shape: OnceCell::new(),
-                rows: points.iter().map(|&point| graph.landscape.copies(point)).sum(),
+                rows: points.iter().map(|&point| graph.neighbourhoods.copies(point)).sum(),
                 first: points.iter().map(|&point| graph.id(point)).min().unwrap_or(0),
             });
         }

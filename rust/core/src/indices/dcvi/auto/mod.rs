@@ -21,7 +21,7 @@ use graph::Graph;
 pub(super) use graph::degree;
 use separation::Criterion;
 
-use super::landscape::Landscape;
+use super::neighbourhoods::Neighbourhoods;
 use crate::memory::filled;
 use crate::{Result, Runtime};
 
@@ -43,25 +43,25 @@ impl LeastSize {
 
 /// The cluster of each point, or noise.
 pub(super) fn clusters(
-    landscape: &Landscape,
+    neighbourhoods: &Neighbourhoods,
     least_rows: Option<usize>,
     constants: &Constants,
     rt: &Runtime,
 ) -> Result<Vec<u32>> {
-    let (points, rows) = (landscape.distinct.count(), least_rows.unwrap_or(LEAST_POINTS));
+    let (points, rows) = (neighbourhoods.distinct.count(), least_rows.unwrap_or(LEAST_POINTS));
     let least = LeastSize { points: rows.min(LEAST_POINTS), rows };
-    if let Some(labels) = atoms::clusters(landscape, least) {
+    if let Some(labels) = atoms::clusters(neighbourhoods, least) {
         return Ok(labels);
     }
     if points < 3 {
         return filled(points, 0);
     }
-    let graph = Graph::of(landscape, rt)?;
+    let graph = Graph::of(neighbourhoods, rt)?;
     let basins = basins::find(&graph, rt)?;
     let (regions, borders) = borders::measure(&graph, &basins, rt)?;
     let criterion = Criterion { constants: *constants, dimension: graph.dimension, points, least };
     let dendrogram = merging::agglomerate(regions, &borders, criterion, rt)?;
     let clusters =
         levels::divide(&graph, &basins.partition, &borders, &dendrogram, least, constants, rt)?;
-    noise::set_aside(landscape, &clusters, least.rows, rt)
+    noise::set_aside(neighbourhoods, &clusters, least.rows, rt)
 }

@@ -1,4 +1,4 @@
-//! The density landscape of X: natural neighbours, radii, noise, and the core each point drifts to.
+//! The neighbourhoods of X: natural neighbours, radii, noise, and the core each point drifts to.
 
 use fearless_simd::dispatch;
 
@@ -16,7 +16,7 @@ pub(super) const TOLERANCE: f64 = 1e-9;
 const TASK_SIZE: usize = 256;
 
 /// Points are positions in `tree`, whose ids number the `distinct` rows.
-pub struct Landscape {
+pub struct Neighbourhoods {
     pub distinct: Distinct,
     pub tree: Tree,
     pub natural: NaturalNeighbours,
@@ -28,7 +28,7 @@ pub struct Landscape {
     pub edge_lengths: Option<Vec<f64>>,
 }
 
-impl Landscape {
+impl Neighbourhoods {
     /// Keeps at least `least(number of points)` neighbours of each point, however small lambda is.
     pub(super) fn with_neighbours(
         space: &Space,

@@ -21,9 +21,9 @@ class Case(NamedTuple):
 SET_ASIDE = {
     *("fcps_lsun", "graves_fuzzyx", "graves_zigzag", "other_chameleon_t8_8k", "sipu_a2"),
     *("sipu_jain", "sipu_s4", "uci_sonar", "wut_cross", "wut_mk3", "wut_trapped_lovers", "wut_z1"),
-    *("banking77", "fashion10k", "mnist10k"),
+    "banking77",
 }
-"""Every third shape and three embeddings, on which MSTDCVI's constants are not fitted."""
+"""Every third shape and one set of embeddings, on which MSTDCVI's constants are not fitted."""
 
 
 def _files(folder, pattern):
@@ -41,14 +41,6 @@ def shapes():
         table = pd.read_csv(path)
         references = table.filter(regex="^labels").to_numpy().T - 1
         yield Case(path.name.split(".")[0], _points(table.filter(regex="^x")), list(references))
-
-
-def embeddings():
-    """The labelled sets in many columns that have up to 10,000 rows."""
-    for path in _files("embeddings", "*.npz"):
-        with np.load(path) as arrays:
-            if len(y := arrays["y"]) <= 10_000:
-                yield Case(path.stem, arrays["X"].astype(np.float32), [pd.factorize(y)[0]])
 
 
 def dcvi_paper():

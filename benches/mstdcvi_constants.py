@@ -2,7 +2,7 @@
 
 The fit uses generated sets with seeds from 0 and, if `FASTCVI_DATA` is set, two in three of the
 public shapes, the DCVI authors' sets and four sets of embeddings. The ablation uses generated sets
-with seeds from 1,000, the other shapes and the other embeddings.
+with seeds from 1,000, the other shapes and Banking77.
 """
 
 import argparse
@@ -56,7 +56,7 @@ def collections(is_set_aside, draws):
         "authors'": chosen(
             datasets.Case(name, X, [np.arange(len(X)) % k]) for name, X, k in datasets.dcvi_paper()
         ),
-        "embeddings": chosen(datasets.embeddings()),
+        "embeddings": chosen(datasets.embeddings(most_rows=5000)),
     }
     return {name: cases for name, cases in found.items() if cases}
 

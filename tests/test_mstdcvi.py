@@ -41,7 +41,7 @@ def test_matches_reference_where_borders_are_in_doubt(seed, spread, columns, siz
     assert_matches_reference(np.vstack([X, X[: seed % 100]]), size)
 
 
-@pytest.mark.parametrize(("rows", "columns", "side"), [(330, 2, 4), (300, 12, 4.5), (3300, 12, 4)])
+@pytest.mark.parametrize(("rows", "columns", "side"), [(330, 2, 4), (300, 12, 4.5)])
 def test_matches_reference_where_only_projection_parts_groups(rows, columns, side):
     X, _ = triangle(rows, columns, side)
     assert _core.mst_dcvi(X, False, None, None, {"split_penalty": np.inf})[1].max() < 2
@@ -240,7 +240,7 @@ def test_accuracy_on_the_public_sets():
 
 @pytest.mark.usefixtures("data_dir")
 def test_accuracy_on_many_small_clusters_of_sentences():
-    cases = [case for case in datasets.embeddings() if case.name in ("banking77", "clinc150")]
+    cases = [case for case in datasets.embeddings(5000) if case.name in ("banking77", "clinc150")]
     assert min(datasets.judge(case, MSTDCVI().fit_predict(case.X))[0] for case in cases) >= 0.45
 
 

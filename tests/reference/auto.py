@@ -103,7 +103,7 @@ def agglomerate(clusters, graph, is_large):
     border_of = cache(lambda a, b: border(a, b, graph))
     while True:
         clusters.sort(key=lambda cluster: cluster.members[0])
-        borders = filter(None, (border_of(a, b) for a, b in combinations(clusters, 2)))
+        borders = (border_of(a, b) for a, b in adjacent_pairs(clusters, graph))
         failing = [one for one in borders if not (one.separates and all(map(is_large, one.sides)))]
         if not failing:
             return clusters
@@ -119,6 +119,16 @@ def agglomerate(clusters, graph, is_large):
             larger = max(b, a, key=lambda side: graph.copies[side.members].sum())
             both.conductance = larger.conductance
         clusters = [both, *(other for other in clusters if other not in gone.sides)]
+
+
+def adjacent_pairs(clusters, graph):
+    labels = np.empty(len(graph.points), int)
+    for number, cluster in enumerate(clusters):
+        labels[cluster.members] = number
+    is_adjacent = np.zeros((len(clusters),) * 2, bool)
+    is_adjacent[labels[:, None], labels[graph.neighbours]] = True
+    pairs = np.argwhere(np.triu(is_adjacent | is_adjacent.T, 1))
+    return [(clusters[a], clusters[b]) for a, b in pairs.tolist()]
 
 
 def border(a, b, graph):

@@ -129,7 +129,7 @@ def evidence(X, weights, noise, links, labels, codes, levels, n_numbers, setting
     for pair, (depth, *_) in valleys.items():
         both = list(pair)
         contact = across[pair] / max(sections[both].min(), 1e-100)
-        contact *= sizes[both].min() / (sizes[both].min() + settings.small_cluster)
+        contact *= 1 - max(silhouettes[both].min(), 0)
         contact += 0.5 / max(counts[both].min(), 1e-9)
         gap = np.clip((1 - contact / settings.most_contact) / 0.3, 0, 1)
         gap *= np.clip(2 - 2 * cuts[both].max() / 0.35, 0, 1) * (1 - categorical) ** 4

@@ -22,9 +22,10 @@ _CHANCE_LINKS, _SURE_LINKS = 0.5, 4
 _MOST_CUT = 0.35
 """A cluster that loses this share of its links lies among others, mutual links or not."""
 
-_SURE_Z, _SEEN_Z = 2.7, 2.0
+_SURE_CONTACT = 0.15
+_SURE_Z, _SEEN_Z = 2.85, 2.0
 """For claiming structure among many candidates, and then for each border of the winner."""
-_SHALLOW_Z = 1.5
+_SHALLOW_Z = 2.0
 """What a valley of no depth needs beyond the first, since shallow ones are far more often tried."""
 _LEAST_DEPTH = 0.2
 _VALLEY_CONTACT = 0.7
@@ -70,8 +71,8 @@ class Measures(NamedTuple):
 
     def gaps(self, settings: Settings) -> Floats:
         """From 0 to 1 for each border. Categories leave gaps everywhere, so there none counts."""
-        rows = self.sizes[self.pairs].min(axis=1)
-        contacts = self.contacts * rows / (rows + settings.small_cluster)
+        # Slices of a thin curve are often parted by a near gap, and compact clusters seldom are.
+        contacts = self.contacts * (1 - self.silhouettes[self.pairs].min(axis=1).clip(0))
         contacts += _CHANCE_LINKS / self.section_links.clip(1e-9)
         thinness = ((1 - contacts / settings.most_contact) / _GAP_RAMP).clip(0, 1)
         closure = (2 - 2 * self.cuts[self.pairs].max(axis=1) / _MOST_CUT).clip(0, 1)
@@ -162,5 +163,5 @@ def _is_parted(
     if not found.n_categories:
         is_valley &= found.contacts < _VALLEY_CONTACT
         is_valley &= (found.crowdings < _VALLEY_CROWDING) | (found.n_numbers > _CROWDING_COLUMNS)
-    is_thin = found.contacts + _SURE_LINKS / found.section_links.clip(1e-9) < settings.most_contact
+    is_thin = found.contacts + _SURE_LINKS / found.section_links.clip(1e-9) < _SURE_CONTACT
     return np.asarray(is_valley | (is_thin & (found.gaps(settings) == 1)))

@@ -34,17 +34,36 @@ def group_dummies(marks: NDArray[np.bool_], weights: Floats) -> list[list[int]]:
     """
     together = (marks.T * weights) @ marks
     counts = together.diagonal()
+    families = _families(together - np.outer(counts, counts) / weights.sum())
     groups: list[list[int]] = []
     members = np.zeros(together.shape)
     for flag in np.argsort(-counts.round(6), kind="stable").tolist():
         known = members[: len(groups)]
         expected = (known @ counts) * (known @ together[flag] == 0) * counts[flag] / weights.sum()
-        place = int(expected.argmax()) if expected.max(initial=0) > 1 else len(groups)
+        expected *= families[[group[0] for group in groups]] == families[flag]
+        # Outside a family, only a lack of overlap that chance would not explain is a sign.
+        is_sign = expected.max(initial=0) > (families[flag] < 0)
+        place = int(expected.argmax()) if is_sign else len(groups)
         if place == len(groups):
             groups.append([])
         groups[place].append(flag)
         members[place, flag] = 1
     return groups
+
+
+def _families(scatter: Floats) -> NDArray[np.intp]:
+    """A number shared by the flags that add up to a constant, or -1 for a flag that is in no such sum.
+
+    Such sums tell a full set of dummies from flags that just belong to different clusters.
+    """
+    values, vectors = np.linalg.eigh(scatter)
+    constant = vectors[:, values < 1e-9 * values.max(initial=0)]
+    is_linked = np.abs(constant @ constant.T) > 1e-6
+    return (
+        np.where(is_linked.any(axis=1), is_linked.argmax(axis=1), -1)
+        if len(values)
+        else np.empty(0, np.intp)
+    )
 
 
 def bin_count(n_rows: float) -> int:

@@ -10,25 +10,23 @@ class Settings(NamedTuple):
     """A few numbers keep their geometry if their spreads lie within this factor."""
     screens: bool = True
     """Whether repeated and unrelated columns are set aside."""
-    balance: float = 0.22
+    balance: float = 0.34
     """The reward for the share of pairs of rows that the clusters tell apart."""
-    cut: float = 0.35
+    cut: float = 0.32
     """The price of the share of links to near neighbours that they cut."""
-    valley: float = 1.5
+    valley: float = 1.4
     """The reward for pairs that a valley or a gap tells apart."""
-    gap: float = 1.4
+    gap: float = 1.3
     """The further reward where it is a gap."""
-    weak_border: float = 0.015
+    weak_border: float = 0.055
     """The price of each cluster whose weakest border has neither."""
-    most_contact: float = 0.23
+    most_contact: float = 0.19
     """A border with more contact than this is no gap."""
-    small_cluster: float = 25
-    """The links of a cluster of so few rows must reach out, so its contact counts only half."""
-    gap_columns: float = 3
+    gap_columns: float = 6
     """In more numeric columns than this, gaps count less and less."""
-    valley_columns: float = 12
+    valley_columns: float = 25
     """The same for valleys."""
-    likelihood: float = 2.3
+    likelihood: float = 2.0
     """The reward for each nat a row that latent classes gain, in a table of categories alone."""
     entropy: float = 0.3
     """The share of the labels' entropy that is taken off that gain."""

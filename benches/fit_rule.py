@@ -34,6 +34,8 @@ WEIGHTS = {
 PREPARATION = {"most_skew": np.inf, "same_unit": 1, "screens": False}
 """The values that switch these off. They change the candidates, so they are only left out."""
 SCORE = dict.fromkeys(SETTINGS._fields[len(PREPARATION) :], 0) | {
+    "weak_power": 1,
+    "depth_power": 1,
     "most_contact": 1e-9,
     "gap_columns": np.inf,
     "valley_columns": np.inf,

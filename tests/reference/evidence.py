@@ -134,7 +134,7 @@ def evidence(X, weights, noise, links, labels, codes, levels, n_numbers, setting
         gap = np.clip((1 - contact / settings.most_contact) / 0.3, 0, 1)
         gap *= np.clip(2 - 2 * cuts[both].max() / 0.35, 0, 1) * (1 - categorical) ** 4
         gaps[both] = np.minimum(gaps[both], gap)
-        separations[both] = np.minimum(separations[both], max(gap, depth))
+        separations[both] = np.minimum(separations[both], max(gap, depth**settings.depth_power))
 
     def likelihood(memberships):
         joint = mixture_log_joint(
@@ -150,5 +150,5 @@ def evidence(X, weights, noise, links, labels, codes, levels, n_numbers, setting
     u = min(1, settings.gap_columns / max(n_numbers, 1)) ** 2
     apart = settings.balance + settings.valley * v * separations + settings.gap * u * gaps
     each = (1 - v * separations) * silhouettes - settings.cut * cuts + (1 - shares) * apart
-    weak = settings.weak_border * v * (1 - separations).sum()
+    weak = settings.weak_border * v * (1 - separations).sum() ** settings.weak_power
     return shares @ each - weak + settings.likelihood * categorical**4 * gain

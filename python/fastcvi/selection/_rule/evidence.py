@@ -116,7 +116,7 @@ def measure(sample: Sample, labelings: list[Codes]) -> list[Measures]:
 def evidence(found: Measures, settings: Settings) -> float:
     shares, apart = found.shares, 1 - found.shares
     gaps = found.gaps(settings)
-    separation = found.weakest(np.maximum(found.depths, gaps))
+    separation = found.weakest(np.maximum(found.depths**settings.depth_power, gaps))
     # Densities are ever harder to judge in more columns.
     of_valleys, of_gaps = (
         min(1, columns / max(found.n_numbers, 1)) ** 2
@@ -129,7 +129,7 @@ def evidence(found: Measures, settings: Settings) -> float:
         + settings.valley * of_valleys * separation * apart
         + settings.gap * of_gaps * found.weakest(gaps) * apart
     )
-    weak = settings.weak_border * of_valleys * (1 - separation).sum()
+    weak = settings.weak_border * of_valleys * (1 - separation).sum() ** settings.weak_power
     gain = (
         found.gain + settings.entropy * shares @ np.log(shares) - settings.parameters * found.charge
     )

@@ -14,15 +14,19 @@ class Settings(NamedTuple):
     """The reward for the share of pairs of rows that the clusters tell apart."""
     cut: float = 0.32
     """The price of the share of links to near neighbours that they cut."""
-    valley: float = 1.4
+    valley: float = 1.25
     """The reward for pairs that a valley or a gap tells apart."""
-    gap: float = 1.3
+    gap: float = 2.0
     """The further reward where it is a gap."""
-    weak_border: float = 0.055
-    """The price of each cluster whose weakest border has neither."""
+    weak_border: float = 0.1
+    """The price of a cluster whose weakest border has neither."""
+    weak_power: float = 0.7
+    """The price of several grows as this power of their number."""
+    depth_power: float = 0.6
+    """A valley counts as this power of its depth."""
     most_contact: float = 0.19
     """A border with more contact than this is no gap."""
-    gap_columns: float = 6
+    gap_columns: float = 2
     """In more numeric columns than this, gaps count less and less."""
     valley_columns: float = 25
     """The same for valleys."""

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from .._table.schema import Rows
 from ._encoding import Encoding
 from ._labels import Candidate, Codes, without_outliers
-from ._rule.evidence import Structure
 from ._rule.judge import Judge
 from ._rule.sample import MAX_ROWS, Options
+from ._rule.structure import Structure
 from ._scoring import Score, Scorer
 
 

@@ -21,9 +21,9 @@ Curves = dict[tuple[str, str], pd.DataFrame]
 _DIGITS = 10
 """Scores that agree to this many digits tie, so that rounding picks no winner."""
 
-_NEAR_EVIDENCE, _NEAR_INDEX = 0.4, 0.05
-"""An alternative falls short of the best score by at most this share of it."""
-_SAME = 0.75
+_NEAR_EVIDENCE, _NEAR_INDEX = 0.6, 0.05
+"""An alternative trails the best by at most this much evidence, or this share of an index."""
+_SAME = 0.8
 """Clusterings with a higher adjusted Rand index than this are no alternatives to each other."""
 _ALTERNATIVES = 2
 
@@ -77,7 +77,7 @@ class Ranking:
         """The best of those nearly as good as the winner, and unlike it and each other."""
         order, name = self.order, self.deciding[0]
         scores = self._shown[name]
-        allowed = abs(scores[order[0]]) * (_NEAR_EVIDENCE if name == EVIDENCE.name else _NEAR_INDEX)
+        allowed = _NEAR_EVIDENCE if name == EVIDENCE.name else _NEAR_INDEX * abs(scores[order[0]])
         with np.errstate(invalid="ignore"):
             is_near = self.can_win & (np.abs(scores - scores[order[0]]) <= allowed)
         near = order[is_near[order]].tolist()

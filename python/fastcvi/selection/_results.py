@@ -15,7 +15,7 @@ from ._criteria import EVIDENCE, Resampling
 from ._labels import Candidate
 from ._predictors import Predictor, labels_of, predictor_of
 from ._ranking import Curves, Ranking
-from ._rule.evidence import Structure
+from ._rule.structure import Structure
 from ._stability import of_candidate
 
 

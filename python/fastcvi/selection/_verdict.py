@@ -3,7 +3,7 @@
 from typing import Any
 
 from ._printing import listed
-from ._rule.evidence import Structure
+from ._rule.structure import Structure
 
 _MEANINGS = {
     "distinct": "natural groups, each parted from the others by a gap or a valley in density",

@@ -21,7 +21,7 @@ _VARIANCE_FLOOR = 1e-3
 _MAX_FULL_COLUMNS = 16
 _MAX_MIXTURE_K = 50
 _MAX_MERGED_K = 1000
-_RESOLUTIONS = 0.03 * 1.6 ** np.arange(20)
+_RESOLUTIONS = 0.05 * 1.6 ** np.arange(19)
 
 
 class Recipe(NamedTuple):
@@ -39,8 +39,11 @@ class Recipe(NamedTuple):
     """Whether a few outliers may be a cluster."""
 
 
+DENSITY = Recipe("MST-DCVI", 0)
+
+
 def recipes(sample: Sample, ks: Sequence[int], is_limited: bool) -> list[Recipe]:
-    """Where rows are wide, only the neighbour graph is trusted, unless `ks` must be met."""
+    """All but Leiden's. Among wide rows k-means is weak, and serves only to meet `ks`."""
     prepared, width = sample.prepared, sample.points.shape[1]
     forms = []
     if not prepared.is_wide:
@@ -52,12 +55,18 @@ def recipes(sample: Sample, ks: Sequence[int], is_limited: bool) -> list[Recipe]
             forms += [Form("full", width, False)] * (1 < width <= _MAX_FULL_COLUMNS)
     found = [Recipe("k-means", k) for k in (ks if is_limited or not prepared.is_wide else ks[:1])]
     found += [Recipe("k-means", k, form) for form in forms for k in ks if k <= _MAX_MIXTURE_K]
-    # A resolution gives clusters of about n / (10 resolution) rows at the least.
-    finest = max(len(sample.rows) / 100, 2) if prepared.is_wide else 2.5
-    if len(sample.rows) > 3:
-        found += [Recipe("Leiden", each) for each in _RESOLUTIONS[finest >= _RESOLUTIONS].tolist()]
-        found += [Recipe("MST-DCVI", 0)] * (not (prepared.is_wide or sample.features.levels))
-    return found
+    return found + [DENSITY] * has_density(sample)
+
+
+def has_density(sample: Sample) -> bool:
+    """Whether MST-DCVI applies."""
+    return len(sample.rows) > 3 and not (sample.prepared.is_wide or sample.features.levels)
+
+
+def resolutions(sample: Sample) -> list[float]:
+    """For Leiden. One gives clusters of about n / (10 resolution) rows at the least."""
+    finest = max(len(sample.rows) / 100, 2) if sample.prepared.is_wide else 2.5
+    return list(_RESOLUTIONS[finest >= _RESOLUTIONS].tolist()) * (len(sample.rows) > 3)
 
 
 def follow_ups(

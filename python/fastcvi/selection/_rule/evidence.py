@@ -1,6 +1,6 @@
-"""The rule's score of a clustering, and its test for structure, as in docs/selection-rule.md."""
+"""The rule's score of a clustering, as in docs/selection-rule.md."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,30 +9,15 @@ from ... import _core
 from .._imputation import Floats
 from .._labels import Codes
 from .._models import Form
-from .preparation import Prepared
 from .sample import Sample
 from .settings import Settings
 
-Structure = Literal["distinct", "overlapping", "none"]
-
 _GAP_RAMP = 0.3
 """A gap counts in full once its contact is this share below the most that is allowed."""
-_CHANCE_LINKS, _SURE_LINKS = 0.5, 4
-"""Added to each border, for the score and the verdict: a thin cluster may lack links by chance."""
+_CHANCE_LINKS = 0.5
+"""Added to each border, since a thin cluster may lack links by chance."""
 _MOST_CUT = 0.35
 """A cluster that loses this share of its links lies among others, mutual links or not."""
-
-_SURE_CONTACT = 0.15
-_SURE_Z, _SEEN_Z = 2.85, 2.0
-"""For claiming structure among many candidates, and then for each border of the winner."""
-_SHALLOW_Z = 2.0
-"""What a valley of no depth needs beyond the first, since shallow ones are far more often tried."""
-_LEAST_DEPTH = 0.2
-_VALLEY_CONTACT = 0.7
-"""A cut through a bent group shows a valley in projection, but its border is no thinner for it."""
-_VALLEY_CROWDING = 0.92
-"""Nor is it sparser, which shows in up to `_CROWDING_COLUMNS`."""
-_CROWDING_COLUMNS = 4
 
 
 class Measures(NamedTuple):
@@ -134,34 +119,3 @@ def evidence(found: Measures, settings: Settings) -> float:
         found.gain + settings.entropy * shares @ np.log(shares) - settings.parameters * found.charge
     )
     return float(shares @ rewards - weak + settings.likelihood * found.categorical_share**4 * gain)
-
-
-def has_split(found: Measures, settings: Settings) -> bool:
-    """Whether the clusters form two sets with a sure valley or a gap at each border between."""
-    groups = np.arange(len(found.shares))
-    joined = found.pairs[~_is_parted(found, settings, _SURE_Z, _SHALLOW_Z)]
-    while (groups[joined[:, 0]] != groups[joined[:, 1]]).any():
-        np.minimum.at(groups, joined.ravel(), groups[joined].min(axis=1).repeat(2))
-        groups = groups[groups]
-    return bool(groups.any())
-
-
-def structure(
-    winner: Measures, rivals: list[Measures], prepared: Prepared, settings: Settings
-) -> Structure:
-    # Unrelated categories cut any table into pieces, between which some valley will show.
-    splits = (has_split(each, settings) for each in [winner, *rivals])
-    if prepared.is_lattice or not (prepared.has_related_categories or any(splits)):
-        return "none"
-    return "distinct" if _is_parted(winner, settings, _SEEN_Z).all() else "overlapping"
-
-
-def _is_parted(
-    found: Measures, settings: Settings, z: float, shallow: float = 0
-) -> NDArray[np.bool_]:
-    is_valley = (found.zs >= z + shallow * (1 - found.depths)) & (found.depths >= _LEAST_DEPTH)
-    if not found.n_categories:
-        is_valley &= found.contacts < _VALLEY_CONTACT
-        is_valley &= (found.crowdings < _VALLEY_CROWDING) | (found.n_numbers > _CROWDING_COLUMNS)
-    is_thin = found.contacts + _SURE_LINKS / found.section_links.clip(1e-9) < _SURE_CONTACT
-    return np.asarray(is_valley | (is_thin & (found.gaps(settings) == 1)))

@@ -1,6 +1,6 @@
 """The default rule applied to one table: it proposes clusterings, and scores any."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from hashlib import sha1
 
@@ -8,9 +8,10 @@ import numpy as np
 
 from ..._table.schema import Table
 from .._labels import Candidate, Codes, by_size, filled, sizes_of, without_outliers
-from .candidates import Maker, follow_ups, recipes
-from .evidence import Measures, Structure, evidence, measure, structure
+from .candidates import DENSITY, Maker, Recipe, follow_ups, has_density, recipes, resolutions
+from .evidence import Measures, evidence, measure
 from .sample import Options, Sample
+from .structure import Structure, structure
 
 OPEN_KS = range(2, 11)
 """What k-means and the mixtures try when no range is given. The other methods find their own k."""
@@ -18,6 +19,7 @@ OPEN_KS = range(2, 11)
 _MOST_KS = 40
 _LEAST_MEAN_SIZE = 3
 """Smaller clusters have no spread to judge them by."""
+_FALL = 0.03
 _SPARE_CLUSTERS = 4
 _MOVED_PRICE = 0.1
 _TINY_PRICE = 0.01
@@ -33,12 +35,17 @@ class Judge:
     def sample(self) -> Sample:
         return Sample(self._table, self._options)
 
+    @cached_property
+    def _maker(self) -> Maker:
+        return Maker(self.sample)
+
     def make(self, ks: Sequence[int] | None, least_share: float) -> list[Candidate]:
         """Clusterings of the sample, of which several may share a method and k."""
         sample, is_limited = self.sample, ks is not None
         tried = self._possible(ks or OPEN_KS)
-        maker = Maker(sample)
+        maker = self._maker
         made = maker.make(recipes(sample, tried, is_limited))
+        made += self._communities(ks)
         made += maker.make(follow_ups(sample, made, tried, is_limited))
         most = max(self._table.n_rows // _LEAST_MEAN_SIZE, tried[0])
 
@@ -85,7 +92,8 @@ class Judge:
 
     def structure(self, winner: Codes, rivals: list[Codes]) -> Structure:
         first, *others = self.measures([winner, *rivals])
-        found = structure(first, others, self.sample.prepared, self._options.settings)
+        is_backed = has_density(self.sample) and self._maker.make([DENSITY])[0].k > 1
+        found = structure(first, others, self.sample.prepared, is_backed, self._options.settings)
         # Clusters that are each one repeated row have no spread, and nothing between them.
         is_exact = len(first.sizes) == len(winner) and first.sizes.min() >= _LEAST_MEAN_SIZE
         return "distinct" if is_exact and found != "none" else found
@@ -109,6 +117,33 @@ class Judge:
         moved = np.average(found[sample.places[rows]] != kept[rows], weights=weights[rows])
         tiny = np.count_nonzero(sizes_of(labels)) - kept.max() - 1
         return by_size(found, sample.weights)[0], _MOVED_PRICE * moved + _TINY_PRICE * np.sqrt(tiny)
+
+    def _communities(self, ks: Sequence[int] | None) -> list[Candidate]:
+        """Leiden's: at ever finer resolutions until the evidence falls off, then around the best."""
+        settings, scores, made = resolutions(self.sample), dict[int, float](), list[Candidate]()
+
+        def add(places: Iterable[int]) -> None:
+            new = [at for at in places if 0 <= at < len(settings) and at not in scores]
+            found = self._maker.make([Recipe("Leiden", settings[at]) for at in new])
+            made.extend(found)
+            split = {
+                at: c.labels
+                for at, c in zip(new, found, strict=True)
+                if c.labels is not None and c.k > 1
+            }
+            scores.update(dict.fromkeys(new, -np.inf))
+            scores.update(zip(split, self.weigh(list(split.values())), strict=True))
+
+        # Two at a time, so that two threads have work.
+        for start in range(0, len(settings), 4):
+            add([start, start + 2])
+            best = max(scores, key=scores.__getitem__)
+            has_fallen = scores[best] - scores[max(scores)] > _FALL and best + 4 <= max(scores)
+            if has_fallen and (ks is None or made[-1].k >= ks[-1]):
+                break
+        if scores:
+            add([best - 1, best + 1])
+        return made
 
     def _possible(self, ks: Sequence[int]) -> list[int]:
         distinct = len(self.sample.rows)

@@ -25,13 +25,21 @@ def principal_axes(points: Any, weights: Floats, count: int) -> tuple[Floats, Fl
     if n_columns > len(basis):
         basis = np.random.default_rng(0).normal(size=(n_columns, len(basis)))
         for _ in range(_POWER_ITERATIONS):
-            basis = np.linalg.qr(points.T @ (shares * (points @ basis)))[0]
+            basis = _orthonormal(points.T @ (shares * (points @ basis)))
+        basis = _orthonormal(basis)
     scores = points @ basis
     variances, turn = np.linalg.eigh(scores.T @ (shares * scores))
     axes = basis @ turn[:, ::-1][:, :count]
     # An eigenvector's sign is left to rounding.
     axes *= np.where(axes.sum(axis=0) < 0, -1, 1)
     return axes, variances[::-1][:count].clip(0)
+
+
+def _orthonormal(basis: Floats) -> Floats:
+    """Far quicker than a QR decomposition of so tall a matrix. Twice over, it is as exact."""
+    squares, turn = np.linalg.eigh(basis.T @ basis)
+    kept = squares >= 1e-13 * squares[-1]
+    return np.asarray(basis @ (turn[:, kept] / np.sqrt(squares[kept].clip(1e-300))))
 
 
 class Imputer(NamedTuple):

@@ -60,7 +60,11 @@ class Cells(NamedTuple):
 def prepare(
     schema: Schema, cells: Cells, scale: bool | str, metric: Any, settings: Settings
 ) -> Prepared:
-    is_block = len(cells.order) > MAX_SCREENED or metric == "cosine"
+    if not isinstance(cells.values, np.ndarray):
+        # A column that one row has links it to no other, and most of a vocabulary is such.
+        is_shared = ((cells.values != 0).sum(axis=0) > 1)[cells.order]
+        cells = cells._replace(order=cells.order[is_shared]) if is_shared.any() else cells
+    is_block = len(cells.signs) > MAX_SCREENED or metric == "cosine"
     if is_block and _has_directions(cells.values, metric, scale):
         prepared = _directions(schema, cells, metric)
     elif not isinstance(cells.values, np.ndarray):
@@ -108,8 +112,8 @@ def _directions(schema: Schema, cells: Cells, metric: Any) -> Prepared:
         columns = _with_indicators(columns, schema, cells)
     coordinates = Coordinates(columns, None, roots=are_counts, cosine=True)
     note = "root counts, weighted by rarity; " * are_counts + "rows compared by direction"
-    notes = dict.fromkeys(cell_places(schema).tolist(), note)
-    return _of_numbers(coordinates, coordinates.width >= WIDE)._replace(notes=notes)
+    notes = dict.fromkeys(schema.places().tolist(), note)
+    return _of_numbers(coordinates, len(cells.signs) >= WIDE)._replace(notes=notes)
 
 
 def _sparse(cells: Cells) -> Prepared:
@@ -127,7 +131,7 @@ def _of_numbers(coordinates: Coordinates, is_wide: bool) -> Prepared:
 def _with_indicators(columns: Columns, schema: Schema, cells: Cells) -> Columns:
     """Each unordered category becomes its levels' indicators. Two that differ are then 2 apart."""
     first = len(schema.number_places)
-    is_category = np.zeros(len(cells.order), bool)
+    is_category = np.zeros(len(cells.signs), bool)
     is_category[first:] = [not v.is_ordered and len(v.levels) > 2 for v in schema.variables]
     parts = [columns.take(~is_category[columns.sources])]
     for source in columns.sources[is_category[columns.sources]]:

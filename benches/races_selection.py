@@ -43,10 +43,16 @@ def mixture_loop(n_rows, n_columns):
 
     def theirs():
         forms = "full", "tied", "diag", "spherical"
-        models = [GaussianMixture(k, covariance_type=form, random_state=0).fit(X) for k in range(1, 11) for form in forms]
+        models = [
+            GaussianMixture(k, covariance_type=form, random_state=0).fit(X)
+            for k in range(1, 11)
+            for form in forms
+        ]
         return min(models, key=lambda model: model.bic(X)).predict(X)
 
-    return Runners(partial(default_call, X), {"GaussianMixture": theirs}, partial(about_as_right, y))
+    return Runners(
+        partial(default_call, X), {"GaussianMixture": theirs}, partial(about_as_right, y)
+    )
 
 
 def beside_evoc(*names):
@@ -64,7 +70,11 @@ def beside_evoc(*names):
 RACES = [
     Race("select_k, 2,000 x 10", 10, partial(mixture_loop, 2000, 10)),
     Race("select_k, 10,000 x 12", 10, partial(mixture_loop, 10_000, 12)),
-    Race("select_k, sentences, 9,080 x 384", 1, partial(beside_evoc, "banking77", "clinc150", "clinc20")),
+    Race(
+        "select_k, sentences, 9,080 x 384",
+        1,
+        partial(beside_evoc, "banking77", "clinc150", "clinc20"),
+    ),
     Race("select_k, MNIST, 70,000 x 50", 2, partial(beside_evoc, "mnist70k_pca50")),
     Race("select_k, k-means and silhouette, 20k x 30, k = 2..10", 8, silhouette_loop),
 ]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_array
-from sklearn.datasets import load_wine, make_blobs, make_circles, make_moons
+from sklearn.datasets import load_iris, load_wine, make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 
@@ -138,11 +138,10 @@ def test_the_three_verdicts(spacing, structure):
     assert select_k(np.digitize(trait, [-1.5, -0.5, 0.5, 1.5])).structure == "overlapping"
 
 
-def test_nested_groups_are_each_others_alternatives():
-    centres = [[0, 0], [4.2, 0], [0, 14], [4.2, 14]]
-    found = select_k(make_blobs(800, centers=centres, random_state=0)[0])
-    ks = {found.best_k, *found.table["k"][found.alternatives]}
-    assert {2, 4} <= ks
+def test_only_near_ties_are_alternatives():
+    assert select_k(make_moons(600, noise=0.05, random_state=0)[0]).alternatives == []
+    found = select_k(load_iris().data)
+    assert {2, 3} <= {found.best_k, *found.table["k"][found.alternatives]}
     assert "nearly as good" in found.verdict
 
 

@@ -35,15 +35,21 @@ def as_scipy_sparse(X: Any) -> Any:
     return X.sparse.to_coo()
 
 
+def canonical_rows(X: Any) -> Any:
+    """As CSR with each cell stored once, copied only if it is not."""
+    rows = X.tocsr()
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
+
+
 def read_sparse(X: Any) -> Csr:
     """Any SciPy sparse matrix. CSR in canonical form is not copied."""
     check_shape(X.shape)
     if X.dtype.kind not in "biuf":
         raise ValueError(f"X must hold real numbers, but holds {X.dtype}")
-    rows = X.tocsr()
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
+    rows = canonical_rows(X)
     return Csr(
         borrowable(np.ascontiguousarray(rows.indptr, dtype=np.int64)),
         borrowable(np.ascontiguousarray(rows.indices)),

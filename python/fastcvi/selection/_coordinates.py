@@ -43,7 +43,6 @@ def read_sparse_cells(table: Table) -> Any:
     from scipy.sparse import csr_array
 
     cells = csr_array(table.block, dtype=np.float64, copy=True)
-    cells.sum_duplicates()
     cells.data[np.isnan(cells.data)] = 0
     return cells
 

@@ -23,7 +23,7 @@ _DIGITS = 10
 
 _NEAR_EVIDENCE, _NEAR_INDEX = 0.6, 0.05
 """An alternative trails the best by at most this much evidence, or this share of an index."""
-_SAME = 0.8
+_SAME = 0.85
 """Clusterings with a higher adjusted Rand index than this are no alternatives to each other."""
 _ALTERNATIVES = 2
 
@@ -84,9 +84,12 @@ class Ranking:
         if len(near) < 2:
             return []
         agreement = adjusted_rand_matrix([self.contest.scored_labels[at] for at in near])
+        # At most one is coarser, one finer, and one another view with the same k.
+        sides = np.sign([self.candidates[at].k - self.candidates[near[0]].k for at in near])
         chosen = [0]
         for at in range(1, len(near)):
-            if len(chosen) <= _ALTERNATIVES and agreement[at, chosen].max() < _SAME:
+            is_new = sides[at] not in sides[chosen[1:]] and agreement[at, chosen].max() < _SAME
+            if is_new and len(chosen) <= _ALTERNATIVES:
                 chosen.append(at)
         return [self.candidates[near[at]].name for at in chosen[1:]]
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..arrays import is_instance
 from ..columns import Column, NestedError, arrow_to_pandas, read_column
-from ..sparse import as_scipy_sparse, densify
+from ..sparse import as_scipy_sparse, canonical_rows, densify
 from ..tables import as_table, column_names, numeric_dtypes, plain_numbers, raw_columns, table_shape
 from .fields import Level, plain_level
 
@@ -62,7 +62,7 @@ def read_source(X: Any, feature_names: Any = None) -> Source:
     block = as_scipy_sparse(table)
     if block is not None and block.dtype.kind not in "biuf":
         raise ValueError(f"X must hold real numbers, but holds {block.dtype}")
-    block = plain_numbers(table) if block is None else block.tocsr()
+    block = plain_numbers(table) if block is None else canonical_rows(block)
     if block is None and n_columns >= _MANY_COLUMNS and is_instance(table, "pandas", "DataFrame"):
         block = _copied_numbers(table)
     if block is not None:

@@ -47,7 +47,7 @@ class Judge:
         made = maker.make(recipes(sample, tried, is_limited))
         made += self._communities(ks)
         made += maker.make(follow_ups(sample, made, tried, is_limited))
-        most = max(self._table.n_rows // _LEAST_MEAN_SIZE, tried[0])
+        most = max(round(sample.n_rows / _LEAST_MEAN_SIZE), tried[0])
 
         def allowed(candidates: list[Candidate]) -> list[Candidate]:
             return [c for c in candidates if 1 < c.k <= most and (ks is None or c.k in ks)]
@@ -119,7 +119,7 @@ class Judge:
         return by_size(found, sample.weights)[0], _MOVED_PRICE * moved + _TINY_PRICE * np.sqrt(tiny)
 
     def _communities(self, ks: Sequence[int] | None) -> list[Candidate]:
-        """Leiden's: at ever finer resolutions until the evidence falls off, then around the best."""
+        """Leiden's: ever finer until the evidence falls off, and then around the best."""
         settings, scores, made = resolutions(self.sample), dict[int, float](), list[Candidate]()
 
         def add(places: Iterable[int]) -> None:
@@ -142,12 +142,13 @@ class Judge:
             if has_fallen and (ks is None or made[-1].k >= ks[-1]):
                 break
         if scores:
-            add([best - 1, best + 1])
+            # Nothing lies between two resolutions that do equally well.
+            add(best + step for step in (-1, 1) if scores.get(best + 2 * step, 0) != scores[best])
         return made
 
     def _possible(self, ks: Sequence[int]) -> list[int]:
         distinct = len(self.sample.rows)
-        most = min(distinct, max(self._table.n_rows // _LEAST_MEAN_SIZE, ks[0]))
+        most = min(distinct, max(round(self.sample.n_rows / _LEAST_MEAN_SIZE), ks[0]))
         possible = [k for k in ks if k <= most]
         if not possible:
             raise ValueError(

@@ -93,10 +93,14 @@ class Sample:
         self.places = places[ordering.places]
         self.is_whole = bool(self.places.min() >= 0)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # The core's graph cannot be pickled, and is soon made again.
+        return {name: value for name, value in vars(self).items() if name != "graph"}
+
     def subset(self, places: NDArray[np.intp], weights: Floats) -> "Sample":
         """Some of the rows, in the same coordinates. It has no `places`."""
         part = copy(self)
-        for name in ("places", "spread_points", "links", "_neighbours", "_given_graph"):
+        for name in ("places", "spread_points", "links", "graph", "_neighbours", "_given_graph"):
             vars(part).pop(name, None)
         part.rows, part.features, part.weights = (
             self.rows[places],
@@ -135,7 +139,7 @@ class Sample:
             weights.astype(np.float32),
         )
 
-    @property
+    @cached_property
     def graph(self) -> Graph:
         if self.options.graph is not None:
             return read_graph(self._given_graph, len(self.rows))
@@ -184,17 +188,15 @@ def _as_evidence(table: Table, ordering: Ordering) -> Floats:
     weights = ordering.weights
     if not len(table.schema.number_places) or (weights == 1).all():
         return weights
-    cells = np.sort(read_cells(table, ordering.rows[:_LEAST_FITTED_ROWS]), axis=0).astype(float)
-    lattice = 0.0
-    for column in cells.T:
-        steps = np.diff(column[column == column] / 2)
+    lattice, filled = 0.0, np.log(len(weights) / _CHANCE_OF_COPIES)
+    for column in read_cells(table, ordering.rows[:_LEAST_FITTED_ROWS]).T:
+        steps = np.diff(np.sort(column[column == column]).astype(float) / 2)
         if len(steps := steps[steps > 0]):
             lattice += np.log1p(steps.sum() / np.quantile(steps, 0.1, method="lower"))
+        if lattice >= filled:
+            break
     # A handful of values may be uneven, and still a lattice.
-    if (
-        len(weights) <= min(FEW_VALUES, weights.sum() / 3)
-        or np.log(len(weights) / _CHANCE_OF_COPIES) > lattice
-    ):
+    if lattice < filled or len(weights) <= min(FEW_VALUES, weights.sum() / 3):
         return weights
     weights = weights.clip(max=np.quantile(weights, 0.99, method="lower"))
     return np.asarray(weights * (weights.sum() / (weights @ weights)))

@@ -52,7 +52,7 @@ def group_dummies(marks: NDArray[np.bool_], weights: Floats) -> list[list[int]]:
 
 
 def _families(scatter: Floats) -> NDArray[np.intp]:
-    """A number shared by the flags that add up to a constant, or -1 for a flag that is in no such sum.
+    """A number shared by flags that add up to a constant, or -1 for one in no such sum.
 
     Such sums tell a full set of dummies from flags that just belong to different clusters.
     """

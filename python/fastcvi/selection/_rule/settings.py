@@ -28,7 +28,7 @@ class Settings(NamedTuple):
     """A border with more contact than this is no gap."""
     gap_columns: float = 2
     """In more numeric columns than this, gaps count less and less."""
-    valley_columns: float = 25
+    valley_columns: float = 16
     """The same for valleys."""
     likelihood: float = 2.0
     """The reward for each nat a row that latent classes gain, in a table of categories alone."""

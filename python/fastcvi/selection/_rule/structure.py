@@ -1,4 +1,4 @@
-"""Whether clusters are distinct, overlap or are absent, from the valleys and gaps at their borders."""
+"""Whether clusters are distinct, overlap or are absent, judged at their borders."""
 
 from typing import Literal, NamedTuple
 
@@ -32,6 +32,7 @@ SEEN = Standard(2.0, 0.0, 1.0, 0.2)
 """For each border of the winner, once there is structure."""
 
 _LEAST_DEPTH = 0.2
+_FAR_APART = 0.85
 _VALLEY_CONTACT = 0.7
 """A border with more contact is no thinner than its clusters, whatever a projection shows."""
 _CHANCE_LINKS = 4
@@ -74,4 +75,6 @@ def _is_parted(found: Measures, standard: Standard, settings: Settings) -> NDArr
         is_valley &= found.contacts < _VALLEY_CONTACT
         is_valley &= (found.crowdings < standard.crowding) | (found.n_numbers > _CROWDING_COLUMNS)
     contacts = found.contacts + _CHANCE_LINKS / found.section_links.clip(1e-9)
+    # A handful of rows cannot make a valley sure, however far apart they lie.
+    is_valley |= found.silhouettes[found.pairs].min(axis=1) > _FAR_APART
     return np.asarray(is_valley | ((contacts < standard.gap_contact) & (found.gaps(settings) == 1)))

@@ -136,9 +136,6 @@ def kmeans(
 def nearest_centres(
     x: NDArray[Any], centres: NDArray[Any], n_jobs: int | None
 ) -> NDArray[np.uint32]: ...
-def linkage_cuts(
-    x: NDArray[Any], cosine: bool, weights: _Floats, ks: list[int], ward: bool, n_jobs: int | None
-) -> tuple[list[NDArray[np.uint32]], _Floats]: ...
 
 # codes.rs
 def factorize_rows(rows: NDArray[np.uint8]) -> tuple[NDArray[np.uint32], NDArray[np.uintp]]: ...

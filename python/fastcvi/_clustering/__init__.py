@@ -2,17 +2,14 @@
 
 from .graph import Graph, leiden, modularities, neighbour_graph, read_graph
 from .kmeans import KMeansFit, kmeans, nearest_centres
-from .linkage import Hierarchy, linkage
 from .neighbours import Neighbours, nearest_known, nearest_neighbours
 
 __all__ = [
     "Graph",
-    "Hierarchy",
     "KMeansFit",
     "Neighbours",
     "kmeans",
     "leiden",
-    "linkage",
     "modularities",
     "nearest_centres",
     "nearest_known",

@@ -1,11 +1,8 @@
-//! k-means and linkage.
+//! k-means.
 
 use fastcvi_core::clustering::kmeans::{self, Options};
-use fastcvi_core::clustering::linkage::{self, Method};
 use fastcvi_core::input::Space;
 use fastcvi_core::kernels::nearest_row;
-use fastcvi_core::kernels::pairs::Distances;
-use fastcvi_core::memory::collected;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -58,32 +55,7 @@ fn nearest_centres<'py>(
     Ok(nearest.into_pyarray(py))
 }
 
-/// The labels for each k, and the heights of all merges.
-#[pyfunction]
-fn linkage_cuts<'py>(
-    py: Python<'py>,
-    x: Array,
-    cosine: bool,
-    weights: Weights,
-    ks: Vec<usize>,
-    ward: bool,
-    n_jobs: Jobs,
-) -> PyResult<(Vec<Labels<'py>>, Bound<'py, PyArray1<f64>>)> {
-    let (x, weights) = (x.matrix(), weights.as_slice()?);
-    require(weights.len() == x.rows() && !ks.contains(&0))?;
-    let (cuts, heights) = run(py, n_jobs, |rt| {
-        let space = Space::new(x, cosine, rt)?;
-        let method = if ward { Method::Ward } else { Method::Average };
-        let merges =
-            linkage::linkage(&Distances::euclidean(space.all_points(rt)?), weights, method, rt)?;
-        let cuts = rt.share(0, 1).map(ks.iter(), |&k| linkage::cut(&merges, k))?;
-        Ok((cuts, collected(merges.iter().map(|merge| space.unscaled(merge.height)))?))
-    })?;
-    Ok((cuts.into_iter().map(|cut| cut.into_pyarray(py)).collect(), heights.into_pyarray(py)))
-}
-
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(fit_kmeans, module)?)?;
-    module.add_function(wrap_pyfunction!(nearest_centres, module)?)?;
-    module.add_function(wrap_pyfunction!(linkage_cuts, module)?)
+    module.add_function(wrap_pyfunction!(nearest_centres, module)?)
 }

@@ -2,7 +2,6 @@
 
 pub mod kmeans;
 pub mod leiden;
-pub mod linkage;
 pub mod mixture;
 
 /// Renumbers `labels`, which are below `bound`, in the order of their first rows. Returns the old

@@ -1,14 +1,13 @@
-"""k-means and linkage, against their definitions, scikit-learn and SciPy."""
+"""k-means, against its definition and scikit-learn."""
 
 import numpy as np
 import pytest
-from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_digits, make_blobs
 from sklearn.metrics import adjusted_rand_score
 
-from fastcvi._clustering import kmeans, linkage, nearest_centres
+from fastcvi._clustering import kmeans, nearest_centres
 
 from .forcing import on_every_path
 
@@ -57,31 +56,6 @@ def test_cosine_clusters_the_directions():
     unit = X / np.linalg.norm(X, axis=1, keepdims=True)
     ours, plain = kmeans(X, [5], metric="cosine")[0], kmeans(unit, [5])[0]
     np.testing.assert_allclose(ours.centres, plain.centres, atol=1e-6)
-    np.testing.assert_allclose(linkage(X, [], metric="cosine").heights, linkage(unit, []).heights)
-
-
-@pytest.mark.parametrize("method", ["ward", "average"])
-@pytest.mark.parametrize("shape", [(2, 1), (333, 3), (150, 40)])
-def test_linkage_is_scipys(method, shape):
-    X, ks = np.random.default_rng(0).normal(size=shape), (1, 2, 7, 1000)
-    tree = hierarchy.linkage(X, method)
-    for found in on_every_path(lambda n_jobs: linkage(X, ks, method=method, n_jobs=n_jobs)):
-        np.testing.assert_allclose(found.heights, tree[:, 2])
-        for k, cut in zip(ks, found.cuts, strict=True):
-            assert adjusted_rand_score(cut, hierarchy.fcluster(tree, k, "maxclust")) == 1
-
-
-@pytest.mark.parametrize("method", ["ward", "average"])
-def test_linkage_counts_a_weight_as_copies(method):
-    rng = np.random.default_rng(0)
-    X, weights = rng.normal(size=(50, 2)), rng.integers(1, 5, 50)
-    copied = linkage(np.repeat(X, weights, axis=0), [], method=method).heights
-    np.testing.assert_allclose(linkage(X, [], method=method, weights=weights).heights, copied[-49:])
-
-
-def test_linkage_ends_on_a_grid_of_ties():
-    X = np.indices((12, 12)).reshape(2, -1).T
-    assert [cut.max() + 1 for cut in linkage(X, range(1, 9)).cuts] == list(range(1, 9))
 
 
 @pytest.mark.parametrize("weights", [[1, 1], [0, 0, 0], [1, -1, 1], [1, np.nan, 1]])

@@ -27,6 +27,7 @@ nav:
   - index.md
   - Guide:
       - selecting.md
+      - embeddings.md
       - describing.md
       - segments.md
       - command-line.md
@@ -34,6 +35,7 @@ nav:
       - dask.md
       - migrating.md
   - Methods:
+      - selection-rule.md
       - indices.md
       - sledge.md
       - dcvi.md
@@ -43,5 +45,6 @@ nav:
   - Reference:
       - api.md
       - input.md
+      - saved-segments.md
       - performance.md
       - development.md

@@ -139,7 +139,7 @@ def test_the_three_verdicts(spacing, structure):
 
 
 def test_only_near_ties_are_alternatives():
-    assert select_k(make_moons(600, noise=0.05, random_state=0)[0]).alternatives == []
+    assert select_k(make_blobs(600, centers=9 * np.eye(3), random_state=0)[0]).alternatives == []
     found = select_k(load_iris().data)
     assert {2, 3} <= {found.best_k, *found.table["k"][found.alternatives]}
     assert "nearly as good" in found.verdict

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
-from ._table.arrays import is_dask, is_frame
+from ._table.arrays import is_dask, is_frame, is_sparse
 from ._table.schema import Categorical, Kinds
 from .selection import select_k
 
@@ -60,7 +61,7 @@ class SelectK(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, skip_check_array=True)
         self.selection_ = select_k(X, sample_weight=sample_weight, **self.get_params(deep=False))
         self.labels_, self.n_clusters_ = self.selection_.labels, self.selection_.best_k
-        self.structure_ = self.selection_.structure
+        self.structure_, self._was_dense = self.selection_.structure, not is_sparse(X)
         return self
 
     def predict(self, X: Any) -> Any:
@@ -68,8 +69,10 @@ class SelectK(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         X = self._new(X)
         return self.selection_.predict(X)
 
+    # scikit-learn's checks take whatever gives probabilities for sparse rows to be a classifier.
+    @available_if(lambda self: getattr(self, "_was_dense", False))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Any:
-        """For each row of X, the probability of each cluster."""
+        """The probability of each cluster, after a dense fit. Otherwise ask `selection_`."""
         X = self._new(X)
         return self.selection_.predict_proba(X)
 

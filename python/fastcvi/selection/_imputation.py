@@ -21,7 +21,7 @@ def principal_axes(points: Any, weights: Floats, count: int) -> tuple[Floats, Fl
     `points` may be sparse. The result is exact unless there are many more columns than `count`.
     """
     n_columns, shares = points.shape[1], (weights / weights.sum())[:, None]
-    basis = np.eye(min(n_columns, count + _SPARE_AXES))
+    basis: Floats = np.eye(min(n_columns, count + _SPARE_AXES))
     if n_columns > len(basis):
         basis = np.random.default_rng(0).normal(size=(n_columns, len(basis)))
         for _ in range(_POWER_ITERATIONS):

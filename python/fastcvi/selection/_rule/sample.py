@@ -14,8 +14,9 @@ from .._coordinates import cell_places, read_cells, read_sparse_cells
 from .._imputation import Floats
 from .._models import Features
 from .._quantiles import FEW_VALUES
+from .columns import MAX_SCREENED, Cells
 from .ordering import Ordering, draw, order_table
-from .preparation import MAX_SCREENED, Cells, prepare
+from .preparation import prepare
 from .settings import SETTINGS, Settings
 
 MAX_ROWS = 10_000

@@ -12,7 +12,7 @@ from .._table.schema import Categorical, Kinds, Rows, Table, read_table
 from ._coordinates import Columns, Coordinates, cell_places, read_cells, row_chunks
 from ._imputation import Floats, Imputer
 from ._quantiles import moments
-from ._rule.preparation import MAX_SCREENED, WIDE, shares_a_unit
+from ._rule.columns import MAX_SCREENED, WIDE, have_like_spreads
 
 SHARED_UNIT_RATIO = 10
 """A few columns whose spreads lie within this factor are taken to share a unit."""
@@ -223,7 +223,7 @@ class Encoding:
             return False
         spreads = self._summary[1][self._unscaled.sources < self._n_numbers]
         if self.is_wide:
-            return not shares_a_unit(spreads)
+            return not have_like_spreads(spreads)
         return bool(self.schema.variables or spreads.max() > SHARED_UNIT_RATIO * spreads.min())
 
     def _words(self, place: int) -> str:

@@ -1,12 +1,13 @@
 """The clusterings that `select_k` chooses among by default."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ... import _core
 from ..._clustering import kmeans, leiden, nearest_centres
+from .._imputation import Floats
 from .._labels import Candidate, Codes, by_size, filled, named, outlier_limit, sizes_of
 from .._models import Exemplars, Form, Mixture, Model
 from .ordering import draw
@@ -20,6 +21,7 @@ _EM = (30, 5e-4)
 _VARIANCE_FLOOR = 1e-3
 _MAX_FULL_COLUMNS = 16
 _MAX_MIXTURE_K = 50
+_SPARE_CLASSES = 3
 _MAX_MERGED_K = 1000
 _RESOLUTIONS = 0.05 * 1.6 ** np.arange(19)
 
@@ -55,6 +57,13 @@ def recipes(sample: Sample, ks: Sequence[int], is_limited: bool) -> list[Recipe]
             forms += [Form("full", width, False)] * (1 < width <= _MAX_FULL_COLUMNS)
     found = [Recipe("k-means", k) for k in (ks if is_limited or not prepared.is_wide else ks[:1])]
     found += [Recipe("k-means", k, form) for form in forms for k in ks if k <= _MAX_MIXTURE_K]
+    if not prepared.n_measurements:
+        # EM often splits a large class and misses a small one, unless it has classes to spare.
+        found += [
+            Recipe("k-means", k + _SPARE_CLASSES, forms[0], k)
+            for k in ks
+            if k + _SPARE_CLASSES <= min(_MAX_MIXTURE_K, len(sample.rows))
+        ]
     return found + [DENSITY] * has_density(sample)
 
 
@@ -101,6 +110,9 @@ class Maker:
         for form in {recipe.form for recipe in recipes if recipe.form}:
             some = [recipe for recipe in made if recipe.form == form]
             made |= zip(some, self._mixtures(form, [made[each][0] for each in some]), strict=True)
+            finer = [recipe for recipe in some if recipe.k]
+            starts = [self._merged_classes(*made[recipe], recipe.k or 0) for recipe in finer]
+            made |= zip(finer, self._mixtures(form, starts) if finer else [], strict=True)
         return [self._finished(recipe, *made[recipe]) for recipe in recipes]
 
     def _start(self, recipes: list[Recipe]) -> None:
@@ -157,7 +169,7 @@ class Maker:
 
     def _finished(self, recipe: Recipe, labels: Codes, model: Model | None) -> Candidate:
         weights, n_rows = self._sample.weights, self._sample.n_rows
-        if recipe.k:
+        if recipe.k and not recipe.form:
             labels, model = self._merged(labels, recipe.k), None
         while True:
             labels, old = by_size(labels, weights)
@@ -184,6 +196,12 @@ class Maker:
                 model = model.renumbered(np.arange(kept))
                 labels = model.labels(self._sample.features, self._n_jobs)
 
+    def _merged_classes(self, labels: Codes, model: Any, k: int) -> Codes:
+        """Joins the classes that share most of their rows, until `k` are left."""
+        chances = model.probabilities(self._sample.features, self._n_jobs)
+        shared = (chances.T * self._sample.weights) @ chances
+        return np.asarray(_joined(shared, shared.sum(axis=1) + 1e-9, k, 0.5)[labels])
+
     def _merged(self, labels: Codes, k: int) -> Codes:
         """Joins the two clusters with most links for their sizes, until `k` are left."""
         starts, targets, weights = self._sample.links
@@ -193,14 +211,19 @@ class Maker:
         links = np.bincount(cells, weights * self._sample.weights[sources], count**2).reshape(
             count, -1
         )
-        # Among clusters that nothing links, the smallest are joined.
-        links = links + links.T + 1e-9
-        owners, is_open = np.arange(count), ~np.eye(count, dtype=bool)
-        for _ in range(count - k):
-            kept, gone = divmod(int((is_open * links / np.outer(sizes, sizes)).argmax()), count)
-            links[kept] += links[gone]
-            links[:, kept] += links[:, gone]
-            sizes[kept] += sizes[gone]
-            is_open[gone] = is_open[:, gone] = False
-            owners[owners == gone] = kept
-        return owners[labels]
+        return np.asarray(_joined(links + links.T, sizes, k, 1)[labels])
+
+
+def _joined(ties: Floats, sizes: Floats, k: int, power: float) -> Codes:
+    """New numbers, once pairs are joined by their ties over a `power` of their sizes."""
+    # Among clusters that nothing ties, the smallest are joined.
+    ties, count = ties + 1e-9, len(sizes)
+    owners, is_open = np.arange(count), ~np.eye(count, dtype=bool)
+    for _ in range(count - k):
+        kept, gone = divmod(int((is_open * ties / np.outer(sizes, sizes) ** power).argmax()), count)
+        ties[kept] += ties[gone]
+        ties[:, kept] += ties[:, gone]
+        sizes[kept] += sizes[gone]
+        is_open[gone] = is_open[:, gone] = False
+        owners[owners == gone] = kept
+    return owners

@@ -1,4 +1,4 @@
-"""How each column of a dense table is treated: its resolution, whether it is used, and its scale."""
+"""How each column of a dense table is treated: its resolution, its use and its scale."""
 
 from typing import Any, NamedTuple
 
@@ -49,13 +49,15 @@ class Treatment:
         self._centres, self._spreads = self._quantiles.moments()
         width, first = len(cells.order), len(schema.number_places)
         levels = np.array([0] * first + [len(v.levels) for v in schema.variables])[cells.order]
-        is_ordered = np.array([True] * first + [v.is_ordered for v in schema.variables])[cells.order]
+        is_ordered = np.array([True] * first + [v.is_ordered for v in schema.variables])[
+            cells.order
+        ]
 
         self.is_number = (levels == 0) | (is_ordered & (width > MAX_SCREENED))
         self.is_used = self._spreads > 0
         self.is_related, self.has_few_values = np.zeros((2, width), bool)
         self.is_featureless = self.shares_a_unit = False
-        """Whether no column has a valley or depends on another; and whether the numbers are wide."""
+        """Whether no column has a valley or depends on another, and whether they are wide."""
         self.resolutions = np.zeros(width)
         """A scaled value is taken to lie evenly within this much on either side."""
         self.categories = Categories([], [])
@@ -92,11 +94,13 @@ class Treatment:
             self._scales[vector] = _root_mean_square(self._spreads[numbers & vector])
 
     def columns(self) -> Columns:
-        """The used ones, numbers first. The signs go into the constants, which apply to the cells."""
+        """The used ones, numbers first, with the signs moved into the constants."""
         signs, straight = self._signs, np.where(self._knees == 0, self._signs, 1)
         bends = self._origins * signs, self._knees * signs
         levels = np.full(len(signs), np.nan)
-        columns = Columns(self._order, levels, *bends, self._centres * straight, self._scales * straight)
+        columns = Columns(
+            self._order, levels, *bends, self._centres * straight, self._scales * straight
+        )
         numbers_first = np.argsort(~self.is_number[self.is_used], kind="stable")
         return columns.take(np.flatnonzero(self.is_used)[numbers_first])
 
@@ -123,7 +127,9 @@ class Treatment:
         """The columns one by one, but with the dummies of one answer together."""
         flags, values = np.flatnonzero(is_flag & self.is_used), self._values
         # A flag's two values lie as far apart as those of an even, standardised one.
-        self._scales[flags] = np.nanmax(values[:, flags], axis=0) / 2 - np.nanmin(values[:, flags], axis=0) / 2
+        self._scales[flags] = (
+            np.nanmax(values[:, flags], axis=0) / 2 - np.nanmin(values[:, flags], axis=0) / 2
+        )
         self.resolutions[is_flag] = 1
         found = group_dummies(_is_rarer(self._ranks[flags]).T, self._weights)
         groups = [flags[group].tolist() for group in found]
@@ -183,7 +189,9 @@ class Treatment:
         return np.asarray(best > _OWN_VALLEY)
 
     def _categories(self, groups: list[list[int]], first: int) -> Categories:
-        counted = [group for group in groups if self.is_used[group[0]] and not self.is_number[group[0]]]
+        counted = [
+            group for group in groups if self.is_used[group[0]] and not self.is_number[group[0]]
+        ]
         marks = []
         for group in counted:
             values = self._values[:, group]

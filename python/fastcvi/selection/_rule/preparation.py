@@ -117,7 +117,9 @@ def _with_indicators(columns: Columns, schema: Schema, cells: Cells) -> Columns:
     return Columns.joined(parts)
 
 
-def _columns(schema: Schema, cells: Cells, scale: bool | str, settings: Settings, screens: bool) -> Prepared:
+def _columns(
+    schema: Schema, cells: Cells, scale: bool | str, settings: Settings, screens: bool
+) -> Prepared:
     treated = Treatment(schema, cells, screens)
     treated.scale_numbers(scale, settings)
     columns = _with_indicators(treated.columns(), schema, cells)
@@ -136,8 +138,11 @@ def _columns(schema: Schema, cells: Cells, scale: bool | str, settings: Settings
         noise=resolutions**2 / 3,
         categories=treated.categories,
         n_numbers=n_numbers,
-        n_measurements=n_numbers,
-        has_related_categories=bool(treated.is_related[is_discrete].any() and not treated.shares_a_unit),
+        # Categories that are too many to be counted are just points.
+        n_measurements=n_numbers if treated.categories.groups else len(resolutions),
+        has_related_categories=bool(
+            treated.is_related[is_discrete].any() and not treated.shares_a_unit
+        ),
         is_lattice=bool(treated.is_featureless and is_discrete.any()),
         is_wide=n_numbers >= WIDE and (treated.shares_a_unit or len(cells.order) > MAX_SCREENED),
         notes=treated.notes,

@@ -76,5 +76,6 @@ def _is_parted(found: Measures, standard: Standard, settings: Settings) -> NDArr
         is_valley &= (found.crowdings < standard.crowding) | (found.n_numbers > _CROWDING_COLUMNS)
     contacts = found.contacts + _CHANCE_LINKS / found.section_links.clip(1e-9)
     # A handful of rows cannot make a valley sure, however far apart they lie.
-    is_valley |= found.silhouettes[found.pairs].min(axis=1) > _FAR_APART
+    is_far = (found.silhouettes > _FAR_APART) & (found.sizes > 1)
+    is_valley |= is_far[found.pairs].all(axis=1)
     return np.asarray(is_valley | ((contacts < standard.gap_contact) & (found.gaps(settings) == 1)))

@@ -21,7 +21,7 @@ Curves = dict[tuple[str, str], pd.DataFrame]
 _DIGITS = 10
 """Scores that agree to this many digits tie, so that rounding picks no winner."""
 
-_NEAR_EVIDENCE, _NEAR_INDEX = 0.6, 0.05
+_NEAR_EVIDENCE, _NEAR_INDEX = 0.5, 0.05
 """An alternative trails the best by at most this much evidence, or this share of an index."""
 _SAME = 0.85
 """Clusterings with a higher adjusted Rand index than this are no alternatives to each other."""

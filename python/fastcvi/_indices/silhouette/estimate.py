@@ -109,7 +109,7 @@ def _control_variate(squared: Coefficients) -> Coefficients:
 
 
 def _residuals(
-    sampler: Sampler, control: Coefficients | None, size: int, rng: np.random.Generator
+    sampler: Sampler, control: Coefficients | None, size: int, rng: "np.random.Generator"
 ) -> NDArray[np.float64]:
     exact, rows, labels = sampler(size, rng)
     residuals = exact if control is None else exact - control(read_rows(rows), labels)

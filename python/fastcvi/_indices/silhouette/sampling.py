@@ -22,7 +22,7 @@ from .routes import ALL_PAIRS, chunk_sums, native_name
 
 Sample = tuple[NDArray[np.float64], Any, Labels]
 """The coefficients, rows and labels. Some may be noise."""
-Sampler = Callable[[int, np.random.Generator], Sample]
+Sampler = Callable[[int, "np.random.Generator"], Sample]
 """Draws about so many rows that are not noise, independently and with replacement."""
 
 
@@ -61,7 +61,7 @@ def sampler_for(
     codes = partition.codes
     clustered = np.flatnonzero(codes >= 0).astype(np.uint32)
 
-    def draw(size: int, rng: np.random.Generator) -> Sample:
+    def draw(size: int, rng: "np.random.Generator") -> Sample:
         rows = np.sort(rng.choice(clustered, size))
         if measured is None:
             found = rows_through_scikit_learn(data.table, partition, rows, metric, kwds, n_jobs)
@@ -79,7 +79,7 @@ def _from_chunks(
     metric: str,
     largest: float,
     size: int,
-    rng: np.random.Generator,
+    rng: "np.random.Generator",
 ) -> Sample:
     from ..._chunks.chunks import Chunks
 

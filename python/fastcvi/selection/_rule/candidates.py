@@ -211,7 +211,7 @@ class Maker:
         links = np.bincount(cells, weights * self._sample.weights[sources], count**2).reshape(
             count, -1
         )
-        return np.asarray(_joined(links + links.T, sizes, k, 1)[labels])
+        return np.asarray(_joined((links + links.T).astype(float), sizes, k, 1)[labels])
 
 
 def _joined(ties: Floats, sizes: Floats, k: int, power: float) -> Codes:

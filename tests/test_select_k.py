@@ -186,7 +186,7 @@ def test_a_huge_range_costs_nothing():
         ({"indices": []}, "indices is empty"),
         ({"indices": "sledge"}, "declare it categorical"),
         ({"indices": "gap", "estimator": DBSCAN()}, "takes k"),
-        ({"metric": "precomputed"}, "silhouette_score"),
+        ({"metric": "precomputed"}, "square matrix"),
         ({"scale": "yes"}, "scale must be"),
         ({"progress": "yes"}, "progress must be"),
         ({"categorical": ["colour"]}, "'colour'"),

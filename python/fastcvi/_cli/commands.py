@@ -110,7 +110,9 @@ _column_options = _together(
     ),
 )
 _scoring_options = _together(
-    _repeatable("--index", "NAME", "Judge by this index, such as silhouette, sledge or dcvi."),
+    _repeatable(
+        "--index", "NAME", "Judge by this index, such as silhouette or dcvi; all holds a vote."
+    ),
     click.option(
         "--metric", metavar="NAME", help="The distance; chosen by default to suit the columns."
     ),

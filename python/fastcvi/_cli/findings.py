@@ -103,6 +103,7 @@ class Findings:
         if result is not None:
             facts |= {"best": result.best, "verdict": result.verdict}
             facts |= {"structure": result.structure, "alternatives": result.alternatives}
+            facts |= {"votes": result.votes} if result.votes else {}
             facts["candidates"] = _records(result.table.reset_index(names="name"))
         if self.description is not None and (self.structure or result is None):
             profile = self.description.profile

@@ -78,7 +78,7 @@ def _pictures(findings: Findings, seed: int) -> dict[str, Any]:
     figure, pictures["map_method"] = draw_map(points[mapped], codes[mapped], names, seed)
     pictures |= {"map": _embedded(figure), "mapped": mapped.sum(), "measured": len(shown)}
     if len(names) < (codes >= 0).sum():
-        ax = plot_silhouette(points, codes, metric=encoding.metric)
+        ax = plot_silhouette(encoding.measured_of(shown), codes, metric=encoding.metric)
         ax.set_yticks(ax.get_yticks(), [short(name) for name in names], **LITERAL)
         if len(names) > _MAX_NAMED_BANDS:
             ax.set_yticks([])

@@ -32,8 +32,11 @@ def plot_elbow(result: Any, *, ax: Axes | None = None) -> Axes:
     ax = prepared(ax)
     for (method, rows), colour in zip(methods, cluster_colours(len(methods)), strict=True):
         curve = rows.groupby("k")["trace_w"].min().dropna()
+        # A sweep also knows the k beside its range, so that its ends can be the elbow.
+        known = getattr(result, "curves", {}).get(("trace_w", method))
+        asked, curve = set(curve.index), curve if known is None else known["score"]
         ax.plot(curve.index, curve, marker=".", color=colour, label=short(method))
-        if (elbow := INDICES["trace_w"].pick(curve.index, curve)) is not None:
+        if (elbow := INDICES["trace_w"].pick(curve.index, curve, asked)) is not None:
             ax.scatter(elbow, curve[elbow], 130, "none", edgecolors=ALERT, zorder=3)
     if len(methods) > 1:
         legend = ax.legend(ax.lines, [str(line.get_label()) for line in ax.lines], frameon=False)

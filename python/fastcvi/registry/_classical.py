@@ -136,7 +136,12 @@ ENTRIES = [
     ),
     _entry(scatter.ccc, "Cubic clustering criterion", _HIGHER, _ANY, "Sarle (1983)"),
     _sweep_entry(
-        sweeps.krzanowski_lai, "Krzanowski-Lai", _HIGHER, _POSITIVE, "Krzanowski and Lai (1988)"
+        sweeps.krzanowski_lai,
+        "Krzanowski-Lai",
+        _HIGHER,
+        _POSITIVE,
+        "Krzanowski and Lai (1988)",
+        needs_neighbours=True,
     ),
     _sweep_entry(
         sweeps.hartigan,
@@ -146,6 +151,7 @@ ENTRIES = [
         "Hartigan (1975)",
         min_clusters=1,
         picks_by="drop",
+        needs_neighbours=True,
     ),
     _entry(centres.pbm, "PBM", _HIGHER, _POSITIVE, "Pakhira, Bandyopadhyay and Maulik (2004)"),
     _entry(centres.ray_turi, "Ray-Turi", _LOWER, _POSITIVE, "Ray and Turi (1999)"),

@@ -58,6 +58,8 @@ class Index:
         Whether a value depends on the other candidates.
     picks_by : {"best", "ratio", "elbow", "log elbow", "drop"}
         How k is picked: see `rule`. All but "best" read the curve of values against k.
+    needs_neighbours : bool
+        Whether a value needs clusterings with one cluster fewer or one more.
     takes_weights : bool
         Whether it takes `sample_weight`.
     counts_noise : bool
@@ -78,6 +80,12 @@ class Index:
     picks_by: Literal["best", "ratio", "elbow", "log elbow", "drop"] = "best"
     takes_weights: bool = False
     counts_noise: bool = False
+    needs_neighbours: bool = False
+
+    @property
+    def reads_curve(self) -> bool:
+        """Whether it judges a k by the clusterings for other k."""
+        return self.picks_by != "best" or self.needs_neighbours
 
     @property
     def by_ratio(self) -> bool:
@@ -106,13 +114,19 @@ class Index:
         against the one before it, so give it k = 1 too; an elbow also needs the k after it.
         With `among`, only those k may be chosen.
         """
+        costs = self.costs(ks, scores).items()
+        allowed = [(cost, k) for k, cost in costs if among is None or k in among]
+        return min(allowed)[1] if allowed else None
+
+    def costs(self, ks: Iterable[int], scores: Iterable[float]) -> dict[int, float]:
+        """What `pick` takes the least of, for each k that the rule can judge."""
         known = sorted((k, score) for k, score in zip(ks, scores, strict=True) if not isnan(score))
         sign = -1 if self.higher_is_better else 1
         if self.picks_by == "log elbow":
             known = [(k, log(score) if score > 0 else -inf) for k, score in known]
         costs = _COSTS[self.picks_by]([(k, sign * score) for k, score in known])
-        allowed = [(cost, k) for k, cost in costs if among is None or k in among]
-        return min(allowed)[1] if allowed else None
+        # Of several values for one k, the least comes last and stays.
+        return dict(sorted(costs, reverse=True))
 
 
 Curve = list[tuple[int, float]]

@@ -7,8 +7,8 @@ from .._table import read_labels
 from .._table.labelings import name_labelings
 from .._table.schema import Categorical, Kinds
 from ._arguments import read_sample_weight
-from ._contest import Contest
-from ._criteria import EVIDENCE, Resampling, default_criteria, read_criteria
+from ._contest import Contest, options_for, rows_seen
+from ._criteria import Resampling, deciding_criteria, default_criteria, read_criteria
 from ._encoding import Encoding
 from ._labels import Candidate
 from ._progress import limited_threads
@@ -38,11 +38,12 @@ def compare(
     Parameters
     ----------
     X : table of shape (n_rows, n_columns)
-        Numbers, text or both, with or without missing cells.
+        Numbers, text or both, with or without missing cells. With metric="precomputed", distances.
     labelings : dict of array-like of shape (n_rows,)
         The candidates by name. A list, or a data frame with one in each column, also works.
     indices : str or list of str, optional
-        Names from `fastcvi.registry.INDICES`, or "evidence"; several rank by mean rank.
+        Names from `fastcvi.registry.INDICES`, or "evidence"; several rank by mean rank. With "all",
+        each classical index votes for a candidate.
         By default the evidence ranks, as in `select_k`, and other indices are shown beside it.
     metric, graph, categorical, kinds, columns, sample_weight
         As in `select_k`.
@@ -62,7 +63,11 @@ def compare(
         encoding = Encoding(
             X, categorical, scale, metric, True, indices is not None, kinds, columns, n_jobs
         )
-        criteria = default_criteria(encoding, graph) if indices is None else read_criteria(indices)
+        criteria = (
+            default_criteria(encoding, graph, metric)
+            if indices is None
+            else read_criteria(indices, metric, sample_weight is not None)
+        )
         for name, criterion in criteria.items():
             if isinstance(criterion, Resampling):
                 raise ValueError(f"{name!r} clusters the data itself, so it works only in select_k")
@@ -75,15 +80,15 @@ def compare(
                 'labelings is empty; pass one or more clusterings, as {"name": labels}'
             )
         weights = read_sample_weight(sample_weight, encoding.n_rows)
-        options = Options(scale, metric, graph, weights, 0, n_jobs)
+        options = options_for(encoding, Options(scale, metric, graph, weights, 0, n_jobs))
+        deciding = deciding_criteria(criteria, indices is not None)
         contest = Contest(
             candidates,
             encoding,
             Judge(encoding.table, options),
             options,
-            sees_all=indices is not None,
+            most_rows=rows_seen(deciding, indices is not None),
         )
-        deciding = [EVIDENCE.name] if indices is None else list(criteria)
         return Comparison(Ranking(contest, criteria, deciding, {}))
 
 

@@ -1,11 +1,13 @@
 """The candidates of one call: which may win, and their labels on the rows that each score needs."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._table.schema import Rows
+from ._criteria import VOTES
 from ._encoding import Encoding
 from ._labels import Candidate, Codes, without_outliers
 from ._rule.judge import Judge
@@ -13,11 +15,27 @@ from ._rule.sample import MAX_ROWS, Options
 from ._rule.structure import Structure
 from ._scoring import Score, Scorer
 
+MAX_VOTED_ROWS = 5000
+"""The indices that rank all pairs of rows take quadratic time."""
+
+
+def rows_seen(deciding: list[str], is_named: bool) -> int | None:
+    """An index that the user has named sees all rows."""
+    return MAX_VOTED_ROWS if deciding == [VOTES.name] else None if is_named else MAX_ROWS
+
+
+def options_for(encoding: Encoding, options: Options) -> Options:
+    """Where the metric fixes the columns' units, the rule may neither scale nor drop any."""
+    if encoding.metric not in ("precomputed", "haversine"):
+        return options
+    return options._replace(scale=False, settings=options.settings._replace(screens=False))
+
 
 class Contest:
     """The labels cover all rows, or with `on_sample` the judge's sample.
 
-    Indices see every row if `sees_all`. Otherwise they see at most `MAX_ROWS`.
+    Indices see at most `most_rows`, or every row if that is None. The `neighbours` are
+    clusterings for the k beside those asked for, which only complete an index's curve.
     """
 
     def __init__(
@@ -28,10 +46,12 @@ class Contest:
         options: Options,
         *,
         on_sample: bool = False,
-        sees_all: bool = False,
+        most_rows: int | None = MAX_ROWS,
+        neighbours: Sequence[Candidate] = (),
     ) -> None:
+        self.neighbours = neighbours
         self.candidates, self.encoding, self.judge = candidates, encoding, judge
-        self.options, self.on_sample, self._sees_all = options, on_sample, sees_all
+        self.options, self.on_sample, self._most_rows = options, on_sample, most_rows
         self._labelings = {at: c.labels for at, c in enumerate(candidates) if c.labels is not None}
         self.flaws = [c.problem or ("" if on_sample else _flaw(c.labels)) for c in candidates]
         self.is_sound: NDArray[np.bool_] = np.array([not flaw for flaw in self.flaws])
@@ -42,11 +62,13 @@ class Contest:
     @cached_property
     def scorer(self) -> Scorer:
         rows: Rows = slice(None)
-        if self.encoding.n_rows > MAX_ROWS and not self._sees_all:
+        if self._most_rows and self.encoding.n_rows > self._most_rows:
             places = self.judge.sample.places
             rows = np.flatnonzero((places >= 0) & (places < MAX_ROWS))
             # Few distinct rows may have very many copies.
-            rows = rows[np.argsort(places[rows], kind="stable")][:: -(-len(rows) // MAX_ROWS)]
+            rows = rows[np.argsort(places[rows], kind="stable")][
+                :: -(-len(rows) // self._most_rows)
+            ]
         elif self.on_sample and not self.judge.sample.is_whole:
             rows = np.flatnonzero(self.judge.sample.places >= 0)
         return Scorer(self.encoding, self.options, rows)

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._table.metrics import read_measured
 from .._table.options import check_switch
 from .._table.schema import Categorical, Kinds, Rows, Table, read_table
 from ._coordinates import Columns, Coordinates, cell_places, read_cells, row_chunks
+from ._distances import between, principal_coordinates, raw_columns
 from ._imputation import Floats, Imputer
 from ._quantiles import moments
 from ._rule.columns import MAX_SCREENED, WIDE, have_like_spreads
@@ -32,7 +34,8 @@ class Encoding:
         The used columns in order, with an indicator for each value of a category. A sparse table
         of many columns stays sparse.
     metric : str or callable
-        The distance between two rows of `points`.
+        The distance between two rows of `points`. "gower" and "haversine" measure the used columns
+        as they are, and under "precomputed" the points only approximate the given distances.
     """
 
     def __init__(
@@ -52,21 +55,25 @@ class Encoding:
         A user who `names_indices` for 0/1 numbers expects their usual, Euclidean, values.
         """
         check_switch("scale", scale)
+        self.distances: NDArray[Any] | None = None
+        """X, if it is a matrix of distances. The table then holds coordinates fitted to it."""
         if metric == "precomputed":
-            raise ValueError(
-                "metric='precomputed' is not available here, since the rows themselves are "
-                "needed; pass the table, or call silhouette_score on the distances"
-            )
+            if columns is not None or scale is True:
+                raise ValueError("a matrix of distances has no columns to choose or to scale")
+            self.distances, scale = read_measured(X, metric, n_jobs=n_jobs).cells, False
+            X = principal_coordinates(self.distances, n_jobs)
         table = read_table(
             X, kinds, categorical, columns=columns, keep_constant=as_given, n_jobs=n_jobs
         )
         table.check_usable()
+        if metric == "haversine":
+            read_measured(read_cells(table, slice(None)), metric)  # Refuses degrees.
         self.table, self.schema, self.n_rows = table, table.schema, table.n_rows
         self.notes: dict[int, str] = {}
         """What the default rule or an estimator did beyond this, by the column's place."""
         self.is_untouched = False
         """Whether the user's estimator got the table itself."""
-        self._scale, self._as_given = scale, as_given or metric == "cosine"
+        self._scale, self._as_given = scale, as_given or metric in ("cosine", "haversine")
 
         variables, self._n_numbers = self.schema.variables, len(self.schema.number_places)
         self._is_text = np.array([v.kind != "rating" and not v.is_numeric for v in variables], bool)
@@ -125,6 +132,14 @@ class Encoding:
             guesses = self.standardised.unprojected(cells) * self.spreads + self.centres
             points[gaps] = guesses[gaps]
         return points if self._n_numbers else points.astype(np.float32)
+
+    def measured_of(self, rows: Rows) -> Any:
+        """The rows as `metric` takes them."""
+        if self.distances is not None:
+            return between(self.distances, rows)
+        if self.metric == "gower":
+            return raw_columns(self.table, rows)
+        return read_cells(self.table, rows) if self.metric == "haversine" else self.points_of(rows)
 
     def categories_of(self, rows: Rows) -> Any:
         """The columns that are not numeric, as the indices for categories read them."""
@@ -228,6 +243,8 @@ class Encoding:
 
     def _words(self, place: int) -> str:
         field = self.schema.fields[place]
+        if self.distances is not None:
+            return "fitted to the distances, for the methods that need coordinates"
         if self.is_untouched:
             scored = f"left out of the scores: {field.left_out}" if field.left_out else ""
             return "; ".join(filter(None, ["given to the estimator untouched", scored]))
@@ -243,6 +260,7 @@ class Encoding:
             words = "as given"
         gap = "gaps filled from the rest of the row" if is_number else "a gap is no answer"
         parts = [self.notes.get(place, words), field.note, gap if self.table.missing[place] else ""]
+        parts += ["raw in Gower's distance"] * (self.metric == "gower")
         return "; ".join(filter(None, parts))
 
     def __repr__(self) -> str:

@@ -1,5 +1,6 @@
 """From candidates and criteria to a ranked table."""
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -11,18 +12,19 @@ from numpy.typing import NDArray
 from .._indices.consensus import adjusted_rand_matrix
 from ..registry import Index
 from ._contest import Contest
-from ._criteria import EVIDENCE, Criterion, Resampling
+from ._criteria import EVIDENCE, VOTES, Criterion, Resampling
+from ._index_curves import Swept, read_curves, score_sweeps
 from ._labels import Candidate, Codes, filled, without_outliers
 from ._scoring import Score
 
 Curves = dict[tuple[str, str], pd.DataFrame]
-"""A resampling's scores by k, for each (resampling, method)."""
+"""The scores by k, for each (criterion, method), where the criterion reads a curve."""
 
 _DIGITS = 10
 """Scores that agree to this many digits tie, so that rounding picks no winner."""
 
-_NEAR_EVIDENCE, _NEAR_INDEX = 0.5, 0.05
-"""An alternative trails the best by at most this much evidence, or this share of an index."""
+_NEAR_EVIDENCE, _NEAR_VOTES, _NEAR_INDEX = 0.5, 0.4, 0.05
+"""An alternative trails the best by at most this much evidence, or this share of its score."""
 _SAME = 0.85
 """Clusterings with a higher adjusted Rand index than this are no alternatives to each other."""
 _ALTERNATIVES = 2
@@ -41,7 +43,14 @@ class Ranking:
         self._merits: dict[str, NDArray[np.float64]] = {}
         """Higher is better, and NaN cannot win."""
         self._winners: dict[str, Any] = {}
-        self._add_all(deciding)
+        self.reasons: dict[str, str] = {}
+        """For each criterion, why it first failed to score or to pick."""
+        self.voters = [name for name in criteria if name != VOTES.name] * (VOTES.name in criteria)
+        self.votes: dict[Any, int] = {}
+        """By k in a sweep, and otherwise by candidate; from most to fewest."""
+        self._add_all(self.voters or deciding)
+        if self.voters:
+            self._add_votes()
 
     @property
     def order(self) -> NDArray[np.intp]:
@@ -77,7 +86,8 @@ class Ranking:
         """The best of those nearly as good as the winner, and unlike it and each other."""
         order, name = self.order, self.deciding[0]
         scores = self._shown[name]
-        allowed = _NEAR_EVIDENCE if name == EVIDENCE.name else _NEAR_INDEX * abs(scores[order[0]])
+        share = _NEAR_VOTES if name == VOTES.name else _NEAR_INDEX
+        allowed = _NEAR_EVIDENCE if name == EVIDENCE.name else share * abs(scores[order[0]])
         with np.errstate(invalid="ignore"):
             is_near = self.can_win & (np.abs(scores - scores[order[0]]) <= allowed)
         near = order[is_near[order]].tolist()
@@ -114,19 +124,59 @@ class Ranking:
     def _add_all(self, names: list[str]) -> None:
         criteria = [self.criteria[name] for name in names if name not in self._shown]
         indices = [each for each in criteria if isinstance(each, Index)]
-        scored = self._by_indices(indices, self.contest.scored_labels) if indices else {}
-        guarded = [index for index in indices if index.name in self.deciding]
-        cleaned = self._by_indices(guarded, self._cleaned()) if guarded else {}
+        plain = [index for index in indices if not index.reads_curve]
+        curved = [index for index in indices if index.reads_curve]
+        scored = self._by_indices(plain, self.contest.scored_labels) if plain else {}
+        swept = score_sweeps(self.contest, curved) if curved else {}
+        cleaned = self._without_noise(indices)
         for criterion in criteria:
             name = criterion.name
-            if isinstance(criterion, Index):
-                picks = self._picks(criterion, scored[name]) if criterion.by_ratio else None
-                self._add(criterion, scored[name], cleaned.get(name), picks)
+            if isinstance(criterion, Index) and criterion.reads_curve:
+                self._add_swept(criterion, swept[name], cleaned.get(name, {}))
+            elif isinstance(criterion, Index):
+                self._add(criterion, scored[name], cleaned.get(name))
             elif isinstance(criterion, Resampling):
                 own = {method: curve for (of, method), curve in self._curves.items() if of == name}
                 self._add_curves(criterion, own)
             else:
                 self._add(criterion, self.contest.evidence)
+
+    def _add_swept(self, index: Index, swept: Swept, cleaned: Mapping[int, Score]) -> None:
+        """Candidates rank by the index's rule, and only then by their values."""
+        self._add(index, swept.scores, cleaned)
+        name, merits = index.name, self._merits[index.name]
+        # Leaving rows out as noise would put a false bend in the curve.
+        guarded = merits if index.higher_is_better else -merits
+        values = np.where(self.contest.noise > 0, guarded, self._shown[name])
+        costs, curves = read_curves(index, self.contest, values, swept)
+        self._curves |= {(name, method): curve for method, curve in curves.items()}
+        costs[np.isnan(merits)] = np.nan
+        if np.isnan(costs).all():
+            ks = {self.candidates[at].k for at in np.flatnonzero(~np.isnan(merits))}
+            if len(ks) > 1 and self.voters:
+                self._winners.pop(name, None)
+                self.reasons.setdefault(name, "too few different k to read its curve")
+            return
+        order = np.lexsort((np.array([c.k for c in self.candidates]), -merits, costs))
+        # Each method's curve gives one pick, and the best value among those wins.
+        picks = {self.candidates[at].method: at for at in order[::-1] if not np.isnan(costs[at])}
+        winner = max(picks.values(), key=lambda at: (merits[at], -self.candidates[at].k))
+        self._winners[name] = self.candidates[winner].name
+        self._merits[name] = np.where(np.isnan(merits), np.nan, -np.argsort(order))
+        self._merits[name][winner] = np.inf
+
+    def _add_votes(self) -> None:
+        """A sweep's votes count for a k. Among its methods, the one with most of them wins."""
+        own = Counter(self._winners[name] for name in self.voters if name in self._winners)
+        choices = [c.k if c.method else c.name for c in self.candidates]
+        counts = Counter[Any]()
+        for choice, candidate in zip(choices, self.candidates, strict=True):
+            counts[choice] += own[candidate.name]
+        self._add(VOTES, {at: counts[choices[at]] for at in self.contest.scored_labels if own})
+        self._merits[VOTES.name] += [own[c.name] / (own.total() + 1) for c in self.candidates]
+        self.votes = {choices[at]: counts[choices[at]] for at in self.order if counts[choices[at]]}
+        if own:
+            self._winners[VOTES.name] = self.candidates[self.order[0]].name
 
     def _add_curves(self, resampling: Resampling, curves: Mapping[str, pd.DataFrame]) -> None:
         scores = {
@@ -147,6 +197,22 @@ class Ranking:
         scores = self.contest.scorer.scores(indices, list(labelings.values()))
         return {name: dict(zip(labelings, each, strict=True)) for name, each in scores.items()}
 
+    def _without_noise(self, indices: list[Index]) -> dict[str, dict[int, Score]]:
+        """Second scores by the deciding indices that noise would flatter. The worse one counts."""
+        guarded = [
+            index
+            for index in indices
+            if index.name in (self.voters or self.deciding)
+            and not (index.counts_noise or index.needs_neighbours)
+        ]
+        if not (guarded and (cleaned := self._cleaned())):
+            return {}
+        scores = self._by_indices([index for index in guarded if not index.relative], cleaned)
+        relative = [index for index in guarded if index.relative]
+        for name, each in self._by_indices(relative, self.contest.scored_labels | cleaned).items():
+            scores[name] = {at: each[at] for at in cleaned}
+        return scores
+
     def _cleaned(self) -> dict[int, Codes]:
         """Labels with noise and tiny clusters given to the nearest cluster, where there are any."""
         contest = self.contest
@@ -154,22 +220,6 @@ class Ranking:
         noisy = {at: each for at, each in kept.items() if contest.is_sound[at] and each.min() < 0}
         points = contest.encoding.points_of(contest.scorer.rows) if noisy else None
         return {at: filled(each, points, contest.options.n_jobs) for at, each in noisy.items()}
-
-    def _picks(self, index: Index, scores: Mapping[int, Score]) -> dict[str, int]:
-        """The k that the index's own rule picks for each method; the rule starts from k = 1."""
-        if not scores:
-            return {}
-        one_cluster = np.zeros_like(next(iter(self.contest.scored_labels.values())))
-        [first] = self.contest.scorer.scores([index], [one_cluster])[index.name]
-        start = np.nan if isinstance(first, ValueError) else first
-        better = max if index.higher_is_better else min
-        curves: dict[str, dict[int, float]] = {}
-        for at, score in scores.items():
-            if self.contest.is_sound[at] and not isinstance(score, ValueError):
-                candidate = self.candidates[at]
-                curve = curves.setdefault(candidate.method, {1: start})
-                curve[candidate.k] = better(score, curve.get(candidate.k, score))
-        return {method: index.pick(curve, curve.values()) or 0 for method, curve in curves.items()}
 
     def _add(
         self,
@@ -184,6 +234,7 @@ class Ranking:
                 shown[at] = score
             elif self.contest.is_sound[at]:
                 self._problems[at].append(f"{criterion.name}: {score}")
+                self.reasons.setdefault(criterion.name, str(score))
         sign = 1 if criterion.higher_is_better else -1
         merits = np.where(self.contest.is_sound, sign * shown, np.nan)
         for at, score in (cleaned or {}).items():

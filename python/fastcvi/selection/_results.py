@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import _printing as printing
 from . import _verdict as verdicts
-from ._criteria import EVIDENCE, Resampling
+from ._criteria import EVIDENCE, VOTES, Resampling
 from ._labels import Candidate
 from ._predictors import Predictor, labels_of, predictor_of
 from ._ranking import Curves, Ranking
@@ -39,6 +39,9 @@ class Comparison:
         some borders are soft; or the rows look like one group.
     winners : dict
         Each index's own favourite.
+    votes : dict
+        With indices="all", how many indices favour each candidate, or in a `Selection` each k; from
+        most to fewest. Otherwise it is empty.
     indices : dict
         Each index by column name, with its `title` and `higher_is_better`.
     encoding : Encoding
@@ -51,6 +54,7 @@ class Comparison:
         self._ranking, self._place = ranking, int(ranking.order[0])
         self.best: Any = self._winner.name if ranking.can_win.any() else None
         self.indices, self.encoding = ranking.criteria, ranking.contest.encoding
+        self.votes = ranking.votes
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -99,6 +103,8 @@ class Comparison:
         titles = [self.indices[name].title for name in self._ranking.deciding]
         if self._ranking.deciding == [EVIDENCE.name]:
             return ""
+        if self.votes:
+            return f"by {max(self.votes.values())} of {sum(self.votes.values())} votes"
         return (
             f"by {titles[0]}" if len(titles) == 1 else f"by mean rank on {printing.listed(titles)}"
         )
@@ -118,8 +124,30 @@ class Comparison:
         ]
         return ["; ".join(clauses) + "."] if clauses else []
 
+    def _ballots(self) -> list[str]:
+        """Who voted for what, and why the others did not vote."""
+        winners, voters = self.winners, self._ranking.voters
+        cast: dict[str, list[str]] = {}
+        withheld: dict[str, list[str]] = {}
+        for name in voters:
+            if name in winners:
+                cast.setdefault(self._favourite(winners[name]), []).append(name)
+            elif self.votes:
+                reason = self._ranking.reasons.get(name, "its values tell no candidates apart")
+                withheld.setdefault(reason, []).append(name)
+        ranked = sorted(cast.items(), key=lambda item: -len(item[1]))
+        return [f"Votes for {choice}: {', '.join(names)}." for choice, names in ranked] + [
+            f"No vote from {', '.join(names)}: {reason}." for reason, names in withheld.items()
+        ]
+
     def _digest(self) -> pd.DataFrame:
-        return self.table
+        """Of a vote, only the counts: the voters' own columns would not fit on a page."""
+        if not self.votes:
+            return self.table
+        contest, table = self._ranking.contest, self.table.drop(columns=self._ranking.voters)
+        flaws = {c.name: flaw for c, flaw in zip(contest.candidates, contest.flaws, strict=True)}
+        table["problem"] = [flaws[name] for name in table.index]
+        return table.fillna({VOTES.name: 0}).astype({VOTES.name: int})
 
     def __repr__(self) -> str:
         return printing.as_text(self.verdict, self._digest(), self._notes())
@@ -128,7 +156,7 @@ class Comparison:
         return printing.as_html(self.verdict, self._digest(), self._notes())
 
     def _notes(self) -> list[str]:
-        notes = self._dissent()
+        notes = self._ballots() or self._dissent()
         if self.n_scored < self.encoding.n_rows:
             notes.append(f"The indices saw {self.n_scored:,} of the {self.encoding.n_rows:,} rows.")
         return notes + printing.encoding_notes(self.encoding)
@@ -166,7 +194,8 @@ class Selection(Comparison):
     labelings : mapping
         The labels of every candidate in `table`, by name.
     curves : dict
-        For Gap, CNAK and Consensus: by (index, method), a DataFrame of the scores by k.
+        For Gap, CNAK, Consensus and the indices that read a curve: by (index, method), a DataFrame
+        of the scores by k.
     """
 
     def __init__(self, ranking: Ranking, curves: Curves, last_k: int | None) -> None:
@@ -225,6 +254,11 @@ class Selection(Comparison):
 
     @cached_property
     def _predictor(self) -> Predictor:
+        if self.encoding.distances is not None:
+            raise ValueError(
+                "these clusters come from a matrix of distances, so they have no columns to assign "
+                "new rows by; give each new row the label of its nearest row"
+            )
         return predictor_of(self._winner, self._ranking.contest)
 
     def _favourite(self, name: Any) -> str:
@@ -232,7 +266,7 @@ class Selection(Comparison):
 
     def _digest(self) -> pd.DataFrame:
         """The best candidate for each k, and the alternatives."""
-        ranked = self.table.sort_values("rank")
+        ranked = super()._digest().sort_values("rank")
         is_shown = ~ranked["k"].duplicated() | ranked.index.isin(self.alternatives)
         return ranked[is_shown].sort_values("k", kind="stable").drop(columns=["method", "k"])
 

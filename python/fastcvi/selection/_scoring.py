@@ -45,7 +45,7 @@ class Scorer:
                 )
                 scores |= {name: [ValueError(reason)] * len(labelings) for name in names}
                 continue
-            read = self.encoding.categories_of if as_categories else self.encoding.points_of
+            read = self.encoding.categories_of if as_categories else self.encoding.measured_of
             options = {"sample_weight": self.weights, "n_jobs": self._options.n_jobs}
             scores |= score_labelings(read(self.rows), labelings, names, metric=metric, **options)
         return scores

@@ -11,8 +11,16 @@ from .._table.options import check_switch
 from .._table.schema import Categorical, Kinds
 from ._arguments import read_ks, read_least_size, read_sample_weight, read_seed
 from ._cnak import CNAK
-from ._contest import Contest
-from ._criteria import EVIDENCE, Criterion, Resampling, default_criteria, read_criteria
+from ._contest import Contest, options_for, rows_seen
+from ._criteria import (
+    VOTES,
+    Criterion,
+    Resampling,
+    deciding_criteria,
+    default_criteria,
+    needs_neighbours,
+    read_criteria,
+)
 from ._dask import bounded_sample
 from ._encoding import Encoding
 from ._labels import Candidate, sizes_of
@@ -52,6 +60,7 @@ def select_k(
         Numbers, text or both, with or without missing cells; embeddings; or a sparse matrix.
         Identifiers, free text, dates and constant columns are left out, and `encoding` in the
         result says what happened to each column. A Dask table is fitted on a sample.
+        With metric="precomputed", a square matrix of distances.
     k_range : iterable of int, optional
         The only numbers of clusters to consider. By default there is no limit, except that your
         own `estimator` is tried with 2 to 10.
@@ -60,14 +69,15 @@ def select_k(
         The default is k-means, mixtures, Leiden and MST-DCVI.
     indices : str, Gap, CNAK, Consensus or a list of them, optional
         Names from `fastcvi.registry.INDICES`, "gap", "cnak", "consensus" or "evidence"; several
-        decide by mean rank. By default the evidence decides, which rewards compact clusters
-        with valleys or gaps between them.
+        decide by mean rank. With "all", the classical indices vote, as in NbClust. By default the
+        evidence decides, which rewards compact clusters with valleys or gaps between them.
+        A vote, an elbow or a resampling judges k-means for 2 to 10, unless you say otherwise.
     random_state : int, RandomState, Generator or None, default 0
         Seeds everything, estimators included unless they have a seed of their own.
     metric : str or callable, optional
-        "euclidean" and "cosine" govern the candidates and the evidence too; any other is for the
-        indices alone. The default is Hamming for categories, the cosine for sparse terms, and
-        Euclidean for the rest.
+        "euclidean", "cosine" and "precomputed" govern the candidates and the evidence too; any
+        other is for the indices alone. The default is Hamming for categories, the cosine for sparse
+        terms, and Euclidean for the rest.
     graph : sparse matrix of shape (n_rows, n_rows), optional
         Similarities between rows, such as scanpy's connectivities, in place of our neighbour graph.
     categorical : bool or list of column names, default False
@@ -100,8 +110,9 @@ def select_k(
     if not encode and estimator is None:
         raise ValueError("encode=False hands the table to your own estimator, but none was given")
     if chunked is not None:
-        if graph is not None:
-            raise ValueError("graph= needs all rows at once; pass X.compute()")
+        if graph is not None or metric == "precomputed":
+            option = "graph=" if graph is not None else 'metric="precomputed"'
+            raise ValueError(f"{option} needs all rows at once; pass X.compute()")
         X, sample_weight, min_size = bounded_sample(X, sample_weight, min_size, seed)
     with limited_threads(n_jobs):
         is_named = indices is not None
@@ -115,28 +126,37 @@ def select_k(
         )
         total = encoding.n_rows if weights is None else weights.sum()
         least = read_least_size(min_size, total)
-        options = Options(scale, metric, graph, weights, seed, n_jobs)
-        criteria = read_criteria(indices) if is_named else default_criteria(encoding, graph)
-        judge = Judge(encoding.table, options)
+        options = options_for(encoding, Options(scale, metric, graph, weights, seed, n_jobs))
+        criteria = (
+            read_criteria(indices, metric, weights is not None)
+            if is_named
+            else default_criteria(encoding, graph, metric)
+        )
+        judge, is_vote = Judge(encoding.table, options), VOTES.name in criteria
+        deciding = deciding_criteria(criteria, is_named)
+        resamples = any(isinstance(c, Resampling) for c in criteria.values())
 
         curves: Curves = {}
-        if estimator is None and not any(isinstance(c, Resampling) for c in criteria.values()):
+        if estimator is None and not (resamples or is_vote or needs_neighbours(criteria)):
             contest = Contest(
                 judge.propose(ks, least / total), encoding, judge, options, on_sample=True
             )
             encoding.notes = judge.sample.prepared.notes
             if is_named:
                 extended = [c._replace(labels=labels_of(c, contest)) for c in contest.candidates]
-                contest = Contest(extended, encoding, judge, options, sees_all=True)
+                contest = Contest(extended, encoding, judge, options, most_rows=None)
         else:
             ks = ks or OPEN_KS
-            candidates, curves = _fit(
+            candidates, neighbours, curves = _fit(
                 estimator, criteria, encoding, options, ks, Runner(n_jobs, progress)
             )
-            contest = Contest(candidates, encoding, judge, options, sees_all=is_named)
-        ranking = Ranking(
-            contest, criteria, list(criteria) if is_named else [EVIDENCE.name], curves
-        )
+            most = rows_seen(deciding, is_named)
+            contest = Contest(
+                candidates, encoding, judge, options, most_rows=most, neighbours=neighbours
+            )
+            if is_vote:
+                _bar_small(contest, least)
+        ranking = Ranking(contest, criteria, deciding, curves)
         _settle(ranking, least)
         selection = Selection(ranking, curves, ks[-1] if ks else None)
     if chunked is not None:
@@ -151,8 +171,8 @@ def _fit(
     options: Options,
     ks: Sequence[int],
     runner: Runner,
-) -> tuple[list[Candidate], Curves]:
-    """The estimators' clusterings of all rows, and the curves of the criteria that refit them."""
+) -> tuple[list[Candidate], list[Candidate], Curves]:
+    """The estimators' clusterings for `ks` and for the k beside them, and resamplings' curves."""
     resamplings = [each for each in criteria.values() if isinstance(each, Resampling)]
     if resamplings and (encoding.is_untouched or options.weights is not None):
         raise ValueError(
@@ -161,13 +181,26 @@ def _fit(
         )
     chosen = {"k-means": KMeans(runner.threads)} if estimator is None else estimator
     clusterers = read_clusterers(chosen, options.seed)
-    candidates = sweep(
-        clusterers, estimator_input(encoding, encoding.table), options.weights, ks, runner
-    )
+    inputs = dict.fromkeys(clusterers, estimator_input(encoding, encoding.table))
+    for method, clusterer in clusterers.items():
+        if encoding.distances is not None and (
+            clusterer.takes_distances() or encoding.is_untouched
+        ):
+            inputs[method] = encoding.distances
+            if resamplings:
+                raise ValueError(
+                    f"{resamplings[0].title} needs coordinates, but {method} takes distances"
+                )
+    candidates = sweep(clusterers, inputs, options.weights, ks, runner)
     if all(c.labels is None for c in candidates):
         raise ValueError(
             f"no clustering could be made; {candidates[0].name}: {candidates[0].problem}"
         )
+    neighbours = []
+    if needs_neighbours(criteria):
+        beside = sorted({k + step for k in ks for step in (-1, 1)} - {1, *ks})
+        swept = {method: each for method, each in clusterers.items() if each.takes_k}
+        neighbours = sweep(swept, inputs, options.weights, beside, runner)
     curves = {}
     for method, clusterer in clusterers.items():
         own = [c for c in candidates if c.method == method]
@@ -186,7 +219,7 @@ def _fit(
             for c in candidates
             if c.labels is not None
         ]
-    return candidates, curves
+    return candidates, neighbours, curves
 
 
 def _around(candidate: Candidate, centres: Any, encoding: Encoding, options: Options) -> Candidate:
@@ -196,6 +229,18 @@ def _around(candidate: Candidate, centres: Any, encoding: Encoding, options: Opt
         nearest_centres(encoding.points, centres, n_jobs=options.n_jobs), return_inverse=True
     )
     return candidate._replace(labels=labels, model=Fitted(candidate.model.estimator, names))
+
+
+def _bar_small(contest: Contest, least: float) -> None:
+    """Before a vote, so that none is spent on a candidate that may not win."""
+    for at, candidate in enumerate(contest.candidates):
+        if least and contest.is_sound[at] and (flaw := _too_small(candidate, contest, least)):
+            contest.flaws[at], contest.is_sound[at] = flaw, False
+
+
+def _too_small(candidate: Candidate, contest: Contest, least: float) -> str:
+    smallest = sizes_of(labels_of(candidate, contest), contest.options.weights).min()
+    return f"its smallest cluster has only {smallest:,.0f} rows" * bool(smallest < least - 1e-9)
 
 
 def _settle(ranking: Ranking, least: float) -> None:
@@ -211,9 +256,6 @@ def _settle(ranking: Ranking, least: float) -> None:
             raise ValueError(
                 f"no candidate has at least {least:,.0f} rows in every cluster; allow smaller ones"
             )
-        smallest = sizes_of(
-            labels_of(contest.candidates[best], contest), contest.options.weights
-        ).min()
-        if smallest >= least - 1e-9:
+        if not (flaw := _too_small(contest.candidates[best], contest, least)):
             return
-        ranking.bar(best, f"its smallest cluster has only {smallest:,.0f} rows")
+        ranking.bar(best, flaw)

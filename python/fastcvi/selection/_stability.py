@@ -12,6 +12,7 @@ from .._table import check_count
 from .._table.tables import as_table, table_shape, take_rows
 from ._arguments import read_seed
 from ._contest import Contest
+from ._distances import between
 from ._labels import Candidate, Codes, sizes_of
 from ._predictors import estimator_input, labels_of
 from ._progress import Runner, limited_threads
@@ -78,6 +79,10 @@ def of_candidate(
         table = as_table(estimator_input(contest.encoding, contest.encoding.table))
         clusterer, k = candidate.recipe
         refit = partial(_refit_estimator, clusterer, k, table, options.weights)
+        if (distances := contest.encoding.distances) is not None and clusterer.takes_distances():
+            refit = partial(
+                _refit_estimator, clusterer, k, distances, options.weights, take=between
+            )
         rows, weights = np.arange(len(labels)), np.ones(len(labels))
     else:
         sample = contest.judge.sample
@@ -93,9 +98,15 @@ def _without_k(function: Callable[[Any], Any], X: Any, k: None) -> Any:
 
 
 def _refit_estimator(
-    clusterer: Clusterer, k: int | None, table: Any, weights: Any, rows: NDArray[np.intp], _: Any
+    clusterer: Clusterer,
+    k: int | None,
+    table: Any,
+    weights: Any,
+    rows: NDArray[np.intp],
+    _: Any,
+    take: Callable[[Any, Any], Any] = take_rows,
 ) -> Codes:
-    return clusterer.fit(take_rows(table, rows), k, None if weights is None else weights[rows])[0]
+    return clusterer.fit(take(table, rows), k, None if weights is None else weights[rows])[0]
 
 
 def _refit_sample(sample: Any, recipe: Any, rows: NDArray[np.intp], weights: Any) -> Codes:

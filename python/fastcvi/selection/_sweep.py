@@ -55,6 +55,21 @@ class Clusterer:
             self._k_parameter = None
         self.takes_k = self._is_function or self._k_parameter is not None
 
+    def takes_distances(self) -> bool:
+        """Given a matrix of distances: whether it wants that, and not coordinates."""
+        last = _last_step(self._estimator)[0]
+        if getattr(last, "affinity", None) == "precomputed":
+            raise ValueError(
+                f'{self.name} reads affinity="precomputed" as similarities, but X holds distances; '
+                "pass a function of (X, k) that converts them"
+            )
+        steps = self._estimator.get_params() if hasattr(self._estimator, "get_params") else {}
+        settings = [getattr(last, "metric", None), *steps.values()]
+        if any(isinstance(each, str) and each.startswith("precomputed") for each in settings):
+            return True
+        is_known = isinstance(last, KMeans) or type(last).__module__.startswith("sklearn.")
+        return not (is_known or hasattr(last, "metric"))
+
     def __call__(self, X: Any, k: int | None) -> Codes:
         return self.fit(X, k)[0]
 
@@ -118,11 +133,17 @@ def read_clusterers(estimator: Any, seed: int) -> dict[str, Clusterer]:
 
 
 def sweep(
-    clusterers: dict[str, Clusterer], X: Any, weights: Any, ks: Sequence[int], runner: Runner
+    clusterers: dict[str, Clusterer],
+    inputs: Mapping[str, Any],
+    weights: Any,
+    ks: Sequence[int],
+    runner: Runner,
 ) -> list[Candidate]:
-    """Labelings of all rows. A clusterer that finds its own k is fitted once."""
+    """Labelings of each method's input. A clusterer that finds its own k is fitted once."""
     fits = [(m, c, k) for m, c in clusterers.items() for k in (ks if c.takes_k else [None])]
-    found = runner.run("clustering", [partial(_attempt, X, weights, *fit) for fit in fits])
+    found = runner.run(
+        "clustering", [partial(_attempt, inputs[fit[0]], weights, *fit) for fit in fits]
+    )
     return [each._replace(recipe=fit[1:]) for each, fit in zip(found, fits, strict=True)]
 
 

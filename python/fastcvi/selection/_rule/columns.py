@@ -145,7 +145,7 @@ class Treatment:
         originals, is_related = screen(codes, ranks, is_number, self._weights)
         is_new = (originals < 0) & is_used
         # Where one variable is all there is, its copies are all that the rows differ in.
-        if is_new.sum() == 1 and not is_number[is_new].any():
+        if is_new.sum() == 1 and (self.has_few_values[heads] | ~is_number)[is_new].all():
             is_new = is_related = is_used
         is_kept = is_new & (is_related | (is_number & self._have_own_valleys()[heads]))
         self.is_featureless = not is_kept.any()

@@ -125,8 +125,10 @@ def screen(
     for_pairs = -NormalDist().inv_cdf(FALSE_ALARMS / max(count * (count - 1), 1))
     is_related = (_normal_score(chi_square, freedom) > for_pairs).any(axis=1)
     is_related |= (np.abs(spearman) * pairs * np.sqrt(totals) > for_pairs).any(axis=1)
-    # Weak ties to many columns add up.
-    overall = _normal_score(chi_square.sum(axis=1), freedom.sum(axis=1))
+    # Weak ties to many columns add up, but columns that go together repeat one chance tie.
+    shared = (chi_square - freedom).clip(0) / totals.clip(1) / np.sqrt(freedom.clip(1))
+    repeats = 1 + shared.sum() / count
+    overall = _normal_score(chi_square.sum(axis=1) / repeats, freedom.sum(axis=1) / repeats)
     return Screened(originals, is_related | (overall > -NormalDist().inv_cdf(FALSE_ALARMS / count)))
 
 

@@ -4,12 +4,15 @@ import pickle
 import sys
 import types
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pandas.testing import assert_frame_equal
+from pandas.testing import assert_frame_equal, assert_series_equal
 from scipy import sparse
 
 from fastcvi import describe, select_k, silhouette_score
@@ -88,7 +91,7 @@ def test_a_pattern_is_listed_only_if_it_adds_something():
     frame = pd.DataFrame(rng.random((2000, 5)) < 0.5, columns=list("abcde")).assign(shared=True)
     assert said(describe(frame, frame.a & frame.b), True) == ["a and b"]
     assert said(describe(frame, frame.a & frame.b & frame.e), True) == ["a and b and e"]
-    assert describe(frame, frame.a).table["descriptor"].tolist() == ["not a", "a"]
+    assert describe(frame, frame.a.to_numpy()).table["descriptor"].tolist() == ["not a", "a"]
     assert describe(frame, frame.a & frame.b, max_len=1).table["length"].max() == 1
 
 
@@ -193,7 +196,7 @@ def test_the_schema_decides_what_each_column_is():
     assert not plain.table["descriptor"].str.contains("or above").any()
 
 
-def test_a_pattern_drops_a_bound_that_its_other_condition_makes_idle():
+def test_a_pattern_drops_a_bound_that_its_other_condition_makes_redundant():
     rng = np.random.default_rng(0)
     centres = np.array([[0, 0], [5, 0], [10, 9], [5, 9]])
     labels = np.arange(2000) % 4
@@ -253,6 +256,49 @@ def test_whole_weights_are_copies_of_rows():
     for wrong, message in (counts[1:], "shape"), (counts - 1, "at least 0"), (labels, "2 clusters"):
         with pytest.raises(ValueError, match=message):
             describe(X, labels, sample_weight=wrong)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1e30])
+def test_the_scale_of_fractional_weights_changes_only_the_sizes(scale):
+    frame, labels = questionnaire()
+    weights = np.random.default_rng(0).gamma(2, size=len(frame))
+    found, expected = (describe(frame, labels, sample_weight=weights * by) for by in (scale, 1))
+    assert_frame_equal(found.table.assign(size=found.table["size"] / scale), expected.table)
+    assert_series_equal(found.importance, expected.importance)
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_weights_on_dask(whole):
+    frame, labels = questionnaire()
+    labels[:5] = -1
+    weights = np.random.default_rng(0).gamma(2, size=len(frame))
+    weights = weights.round() if whole else weights
+    chunks = dd.from_pandas(frame.assign(cluster=labels, weight=weights), npartitions=3)
+    found = describe(chunks[list(frame)], chunks["cluster"], sample_weight=chunks["weight"])
+    expected = describe(frame, labels, sample_weight=weights)
+    assert_frame_equal(found.table, expected.table)
+    assert_frame_equal(found.profile, expected.profile)
+    assert_series_equal(found.importance, expected.importance)
+    assert str(found) == str(expected)
+
+
+@pytest.mark.parametrize(
+    "container", [pd.DataFrame, pl.DataFrame, pa.table, lambda X: dd.from_dict(X, 2)]
+)
+def test_the_labels_do_not_describe_themselves(container):
+    labels = np.arange(40) % 2
+    columns = {"Cluster": labels, "group": labels, "vip": labels, "old label": 1 - labels}
+    X = container(columns)
+    assert list(describe(X, labels).left_out) == ["Cluster"]
+    found = describe(X, pd.Series(labels, name="group"))
+    assert list(found.left_out) == ["Cluster", "group"]
+    assert said(found, 1) == ["vip", "not old label"]
+
+
+def test_whole_numbers_get_inclusive_bounds_unless_they_are_widely_spread():
+    steps = np.r_[0:50, 60:110].repeat(2)
+    frame = pd.DataFrame({"age": steps, "income": steps * 1013})
+    assert said(describe(frame, steps < 55), True) == ["age <= 49", "income < 60000"]
 
 
 def test_the_workbook_holds_the_profile_and_no_formula(tmp_path):

@@ -1,4 +1,4 @@
-"""Choosing the conditions and patterns that are worth saying."""
+"""Choosing the conditions and patterns to list."""
 
 from collections.abc import Iterator
 from itertools import islice, product
@@ -24,8 +24,8 @@ MAX_CLUSTERS_WITH_PATTERNS = 64
 CONDITIONS_IN_PATTERNS = 24
 MIN_GAIN = 0.03
 """How much more contrast a pattern must have than every shorter descriptor."""
-CHANCE = 0.05
-PLAIN_CONTRAST, PLAIN_PATTERN_CONTRAST = 0.75, 0.95
+ALPHA = 0.05
+UNTESTED_CONTRAST, UNTESTED_PATTERN_CONTRAST = 0.75, 0.95
 """From here on a descriptor is listed even if its rows are too few to rule out chance."""
 _MAX_VARIANTS = 3**5
 
@@ -37,8 +37,8 @@ class Descriptor(NamedTuple):
     contrast: float
     runs: Runs
     """The first and last event of each condition."""
-    inside: int
-    total: int
+    inside: float
+    total: float
     counts: NDArray[Any] | None = None
     """Of a pattern, in each cluster."""
 
@@ -62,9 +62,9 @@ def choose(census: Census, events: Events, limits: Limits, keywords: bool) -> li
     n_events = int(events.table.any(axis=0).sum())
     # A word is a keyword if it is twice as common inside as outside, however rare it is.
     least = inside / sizes[cluster] / 2 if keywords else MIN_CONTRAST
-    telling = _is_telling(inside, total, sizes[cluster], events, n_events, 1, least)
+    distinctive = _is_distinctive(inside, total, sizes[cluster], events, n_events, 1, least)
     chosen: list[list[Descriptor]] = [[] for _ in sizes]
-    fields = (field.tolist() for field in (contrasts[telling], *conditions.take(telling)))
+    fields = (field.tolist() for field in (contrasts[distinctive], *conditions.take(distinctive)))
     for value, place, first, last, *rows in zip(*fields, strict=True):
         chosen[place].append(Descriptor(place, value, ((first, last),), *rows))
     if has_patterns:
@@ -75,20 +75,20 @@ def choose(census: Census, events: Events, limits: Limits, keywords: bool) -> li
             patterns = sorted((p for p in found if p.cluster == place), key=lambda p: -p.contrast)
             patterns = _without_repeats(patterns)[: max(1, top // 2, top - len(singles))]
             chosen[place] = _without_repeats(patterns + singles)
-    return _without_idle_bounds([d for listed in chosen for d in listed[:top]], census, events)
+    return _without_redundant_bounds([d for listed in chosen for d in listed[:top]], census, events)
 
 
 def _without_repeats(descriptors: list[Descriptor]) -> list[Descriptor]:
     kept: list[Descriptor] = []
-    said: set[tuple[int, int]] = set()
+    used: set[tuple[int, int]] = set()
     for descriptor in descriptors:
-        if said.isdisjoint(descriptor.runs):
+        if used.isdisjoint(descriptor.runs):
             kept.append(descriptor)
-            said.update(descriptor.runs)
+            used.update(descriptor.runs)
     return kept
 
 
-def _without_idle_bounds(
+def _without_redundant_bounds(
     descriptors: list[Descriptor], census: Census, events: Events
 ) -> list[Descriptor]:
     """Opens the ends of ranges that exclude next to nothing beside a pattern's other conditions."""
@@ -106,12 +106,12 @@ def _without_idle_bounds(
     items, itemsets = np.unique(padded.reshape(-1, 2), axis=0, return_inverse=True)
     everywhere = np.full(len(patterns), ~np.uint64(0))
     table = census.counter_for(items)(itemsets.reshape(-1, length).astype(np.uint32), everywhere)
-    counts = dict(zip(patterns, table.astype(np.int64).T, strict=True))
+    counts = dict(zip(patterns, table.astype(float).T, strict=True))
     for place, found in variants.items():
         cluster, given = descriptors[place].cluster, descriptors[place].runs
         offers = []
         for runs in found:
-            inside, total = int(counts[runs][cluster]), int(counts[runs].sum())
+            inside, total = float(counts[runs][cluster]), float(counts[runs].sum())
             value = float(contrast(inside, total, events.sizes[cluster], events.sizes.sum()))
             worth = value + OPEN_END_COST * sum(a != b for a, b in zip(runs, given, strict=True))
             offers.append((worth, Descriptor(cluster, value, runs, inside, total, counts[runs])))
@@ -151,15 +151,15 @@ def _patterns(
     np.bitwise_or.at(masks, item.ravel(), np.uint64(1) << pool.cluster.astype(np.uint64))
     items = np.ascontiguousarray(runs, np.uint32)
     for level in mine_patterns(census, items, masks, min_support, max_len, everywhere=True):
-        totals = level.counts.sum(axis=0, dtype=np.int64)
+        totals = level.counts.sum(axis=0, dtype=float)
         for cluster, size in enumerate(sizes):
             places = np.flatnonzero(level.masks >> np.uint64(cluster) & np.uint64(1))
-            inside, total = level.counts[cluster, places].astype(np.int64), totals[places]
+            inside, total = level.counts[cluster, places].astype(float), totals[places]
             contrasts = contrast(inside, total, size, sizes.sum())
             good = np.flatnonzero(contrasts >= best[cluster] + MIN_GAIN)
             best[cluster] = contrasts.max(initial=best[cluster])
             length = level.itemsets.shape[1]
-            good = good[_is_telling(inside[good], total[good], size, events, n_events, length)]
+            good = good[_is_distinctive(inside[good], total[good], size, events, n_events, length)]
             while len(good):
                 pick = good[contrasts[good].argmax()]
                 itemset = level.itemsets[places[pick]]
@@ -167,14 +167,14 @@ def _patterns(
                     cluster,
                     float(contrasts[pick]),
                     tuple(map(tuple, runs[itemset].tolist())),
-                    int(inside[pick]),
-                    int(total[pick]),
+                    float(inside[pick]),
+                    float(total[pick]),
                     level.counts[:, places[pick]].copy(),
                 )
                 good = good[~np.isin(level.itemsets[places[good]], itemset).any(axis=1)]
 
 
-def _is_telling(
+def _is_distinctive(
     inside: NDArray[Any],
     total: NDArray[Any],
     size: Any,
@@ -183,7 +183,7 @@ def _is_telling(
     length: int,
     least: Any = MIN_CONTRAST,
 ) -> NDArray[np.bool_]:
-    """Whether the contrast is large, and more than the best of so many tries gets by chance."""
+    """Whether the contrast is large, and passes a likelihood-ratio test with Bonferroni's bound."""
     sizes = events.sizes
     n_rows = sizes.sum()
     contrasts = contrast(inside, total, size, n_rows)
@@ -192,11 +192,11 @@ def _is_telling(
         + _log_likelihood(total - inside, n_rows - size)
         - _log_likelihood(total, n_rows)
     )
-    log_tries = log(len(sizes)) + length * log(max(n_events, 1))
-    is_plain = contrasts >= (PLAIN_CONTRAST if length == 1 else PLAIN_PATTERN_CONTRAST)
-    is_sure = log_likelihood_ratio / events.unit >= log_tries - log(CHANCE)
-    return np.asarray(is_plain | (is_sure & (contrasts >= least)))
+    log_tests = log(len(sizes)) + length * log(max(n_events, 1))
+    needs_no_test = contrasts >= (UNTESTED_CONTRAST if length == 1 else UNTESTED_PATTERN_CONTRAST)
+    is_significant = log_likelihood_ratio / events.unit >= log_tests - log(ALPHA)
+    return np.asarray(needs_no_test | (is_significant & (contrasts >= least)))
 
 
-def _log_likelihood(hits: Any, tries: Any) -> Any:
-    return sum(n * np.log(np.maximum(n, 1) / tries) for n in (hits, tries - hits))
+def _log_likelihood(successes: Any, trials: Any) -> Any:
+    return sum(n * np.log(np.where(n > 0, n / trials, 1)) for n in (successes, trials - successes))

@@ -10,6 +10,8 @@ from .plan import Kind, Plan
 
 MIN_CONTRAST = 0.15
 _BATCH_CELLS = 1 << 20
+_NEARLY = 1 - 1e-12
+"""Keeps rounding from deciding whether a count reaches a bound."""
 OPEN_END_COST = 0.01
 """A range drops a bound that adds less than this to its contrast."""
 
@@ -18,8 +20,8 @@ class Events(NamedTuple):
     """What a cell can be: each feature, 0 in common 0/1 columns, then missing in each column."""
 
     table: NDArray[Any]
-    """Clusters by events."""
-    sizes: NDArray[np.int64]
+    """Clusters by events: counts of rows, or sums of their weights."""
+    sizes: NDArray[Any]
     n_features: int
     flag_columns: NDArray[np.intp]
     first_bins: NDArray[np.intp]
@@ -34,8 +36,8 @@ class Conditions(NamedTuple):
     cluster: NDArray[np.intp]
     first: NDArray[np.intp]
     last: NDArray[np.intp]
-    inside: NDArray[np.int64]
-    total: NDArray[np.int64]
+    inside: NDArray[np.float64]
+    total: NDArray[np.float64]
 
     def take(self, places: NDArray[Any]) -> "Conditions":
         return Conditions(*(field[places] for field in self))
@@ -49,10 +51,10 @@ def list_events(counts: Counts, plan: Plan, unit: float) -> Events:
         return Events(counts.present, counts.sizes, len(kinds), none, none, 1, unit)
     flags = np.flatnonzero(kinds == Kind.FLAG)
     # Lacking a rare feature sets nothing apart, and a wide sparse table has a great many.
-    others = counts.present.sum(axis=0, dtype=np.int64)[firsts[flags]]
+    others = counts.present.sum(axis=0, dtype=float)[firsts[flags]]
     if counts.missing is not None:
-        others += counts.missing.sum(axis=0, dtype=np.int64)[flags]
-    flags = flags[others >= MIN_CONTRAST * (counts.sizes.sum() - counts.sizes.max()) - 1e-6]
+        others += counts.missing.sum(axis=0, dtype=float)[flags]
+    flags = flags[others >= MIN_CONTRAST * (counts.sizes.sum() - counts.sizes.max()) * _NEARLY]
     zeros = counts.sizes[:, None].astype(counts.present.dtype) - counts.present[:, firsts[flags]]
     tables = [counts.present, zeros]
     if counts.missing is not None:
@@ -63,7 +65,7 @@ def list_events(counts: Counts, plan: Plan, unit: float) -> Events:
     return Events(table, counts.sizes, widths.sum(), flags, first_bins, plan.n_bins, unit)
 
 
-def contrast(inside: Any, total: Any, size: Any, n_rows: int) -> NDArray[np.float64]:
+def contrast(inside: Any, total: Any, size: Any, n_rows: float) -> NDArray[np.float64]:
     """The support inside a cluster minus that outside, rounded so that ties are exact."""
     return np.asarray(np.round(inside / size - (total - inside) / (n_rows - size), 12))
 
@@ -71,17 +73,17 @@ def contrast(inside: Any, total: Any, size: Any, n_rows: int) -> NDArray[np.floa
 def best_conditions(events: Events, min_support: float, most: int) -> Conditions:
     """For each cluster in turn, by falling contrast: its `most` best conditions on features, and
     as many on the other events. A column of bins offers only its best range."""
-    totals = events.table.sum(axis=0, dtype=np.int64)
-    n_rows = int(events.sizes.sum())
+    totals = events.table.sum(axis=0, dtype=float)
+    n_rows = float(events.sizes.sum())
     bins = events.first_bins[:, None] + np.arange(events.n_bins)
-    is_single = (totals > 0) & (totals < n_rows)
+    is_single = (totals > 0) & (totals < n_rows * _NEARLY)
     is_single[bins] = False
     batch = max(1, _BATCH_CELLS // max(1, len(totals)))
     found = []
     for start in range(0, len(events.sizes), batch):
-        table = events.table[start : start + batch].astype(np.int64)
+        table = events.table[start : start + batch].astype(float)
         sizes = events.sizes[start : start + batch]
-        is_offered = is_single & (table >= np.maximum(min_support * sizes - 1e-6, 1)[:, None])
+        is_offered = is_single & (table > min_support * _NEARLY * sizes[:, None])
         # These join no pattern, and a wide sparse table has a great many.
         later = np.s_[..., events.n_features :]
         is_offered[later] &= (
@@ -91,8 +93,8 @@ def best_conditions(events: Events, min_support: float, most: int) -> Conditions
         offers = [Conditions(rows, places, places, table[rows, places], totals[places])]
         if len(bins):
             ranges = _best_ranges(table[:, bins], totals[bins], sizes, n_rows, events.first_bins)
-            is_frequent = ranges.inside / sizes[ranges.cluster] >= min_support
-            offers.append(ranges.take(is_frequent & (ranges.inside > 0) & (ranges.total < n_rows)))
+            is_frequent = ranges.inside > min_support * _NEARLY * sizes[ranges.cluster]
+            offers.append(ranges.take(is_frequent & (ranges.total < n_rows * _NEARLY)))
         offered = _joined(offers)
         contrasts = contrast(offered.inside, offered.total, sizes[offered.cluster], n_rows)
         # Among equals, having a feature says more than lacking one, and comes first.
@@ -118,15 +120,13 @@ def _best_ranges(
     inside: NDArray[Any],
     totals: NDArray[Any],
     sizes: NDArray[Any],
-    n_rows: int,
+    n_rows: float,
     firsts: NDArray[Any],
 ) -> Conditions:
     """The run of bins with the most contrast. `inside` is clusters by columns by bins."""
     inside, totals = _running_sums(inside), _running_sums(totals)
-    # Contrast times size times (n_rows - size), which is whole, so that ties are exact. It is
-    # held as a float, since weighted counts would overflow an integer.
-    sizes = sizes.astype(np.float64)
-    gains = inside * float(n_rows) - totals * sizes[:, None, None]
+    # Contrast times size times (n_rows - size), which is whole for counts, so that ties are exact.
+    gains = inside * n_rows - totals * sizes[:, None, None]
     lows = np.minimum.accumulate(gains, axis=2)
     stop = (gains - lows).argmax(axis=2)[:, :, None]
     low, high = np.take_along_axis(lows, stop, 2), np.take_along_axis(gains, stop, 2)
@@ -146,7 +146,7 @@ def _best_ranges(
     )
 
 
-def _running_sums(counts: NDArray[Any]) -> NDArray[np.int64]:
-    sums = np.zeros((*counts.shape[:-1], counts.shape[-1] + 1), np.int64)
+def _running_sums(counts: NDArray[Any]) -> NDArray[np.float64]:
+    sums = np.zeros((*counts.shape[:-1], counts.shape[-1] + 1))
     np.cumsum(counts, axis=-1, out=sums[..., 1:])
     return sums

@@ -149,6 +149,7 @@ def _rows(count: float) -> str:
 
 def percent(share: float) -> str:
     """0% and 100% are kept for none and all."""
+    share = round(share, 12)  # Sums of weights over the chunks of Dask are not exact.
     if 0 < share <= 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"

@@ -24,9 +24,9 @@ def rank_columns(plan: Plan, counts: Counts, unit: float) -> pd.Series:
         return pd.Series([], dtype=float, name="importance")
     widths, sizes = counts.layout.widths(), counts.sizes / unit
     firsts, shares = widths.cumsum() - widths, sizes / sizes.sum()
-    # The rows that have none of a column's features: a flag's 0, and gaps.
-    rest = counts.sizes[:, None] - np.add.reduceat(counts.present, firsts, axis=1, dtype=np.int64)
-    rest_losses = _losses(rest / unit, shares)
+    # The rows that have none of a column's features: a flag's 0, and missing cells.
+    rest = counts.sizes[:, None] - np.add.reduceat(counts.present, firsts, axis=1, dtype=float)
+    rest_losses = _losses(rest.clip(0) / unit, shares)
     steps = np.arange(widths.sum()) - firsts.repeat(widths)
     is_bin = (plan.kinds >= Kind.BINS).repeat(widths)
     least = np.full(len(widths), np.inf)

@@ -57,10 +57,15 @@ class Plan(NamedTuple):
         return dict(self.schema.left_out)
 
 
-def make_plan(schema: Schema, summary: Summary, has_keywords: bool) -> Plan:
+def make_plan(
+    schema: Schema, summary: Summary, has_keywords: bool, label_places: list[int]
+) -> Plan:
     described = {field: _as_described(field) for field in schema.groups}
     fields = list(described.values()) * len(schema.fields) if len(described) == 1 else []
-    schema = Schema(schema.names, fields or [described[field] for field in schema.fields])
+    fields = fields or [described[field] for field in schema.fields]
+    for place in label_places:
+        fields[place] = fields[place]._replace(left_out="it holds the labels")
+    schema = Schema(schema.names, fields)
     kinds, repeats = np.zeros((2, len(schema.fields)), np.intp)
     n_levels = 1
     for field, places in schema.groups.items():

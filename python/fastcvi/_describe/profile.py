@@ -43,11 +43,9 @@ class Sums(NamedTuple):
     """Of all rows, as one column."""
 
 
-def sum_rows(
-    plan: Plan, table: Table, labels: Labels, weights: NDArray[np.float64] | None = None
-) -> Sums:
-    codes = labels.partition.codes
-    weights = np.where(codes < 0, 0, 1.0 if weights is None else weights)
+def sum_rows(plan: Plan, table: Table, labels: Labels) -> Sums:
+    codes, given = labels.partition.codes, labels.partition.weights
+    weights = np.where(codes < 0, 0, 1.0 if given is None else given)
     n_clusters, places = len(labels.names), plan.places[plan.binned]
     sizes = np.bincount(codes.clip(0), weights, n_clusters)[:, None]
     if plan.is_sparse:

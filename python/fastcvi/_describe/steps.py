@@ -16,14 +16,15 @@ from .._table.schema.inference import infer_schema
 from .._table.schema.overrides import read_overrides
 from .._table.schema.source import read_source
 from .._table.schema.summary import Summary, merge_summaries, summarise
-from .._table.weights import read_weights
+from .._table.weights import with_weights
 from .choice import Descriptor, Limits, choose
 from .conditions import Events, list_events
 from .description import Description
 from .importance import rank_columns
+from .label_columns import find_label_columns
 from .plan import Plan, make_plan, read_by_plan
 from .profile import make_profile, sum_chunks, sum_rows
-from .weighting import weighted_census
+from .weighting import total_chunk_weights, total_weights
 from .wording import word_conditions
 
 _MAX_DENSIFIED_CELLS = 1 << 22
@@ -54,6 +55,8 @@ def describe(
         Columns of 0 and 1, text, categories, numbers or dates; dense, sparse or Dask. Numbers and
         dates are described by ranges. Cells may be missing.
     labels : array-like of shape (n_rows,)
+        A column of X that holds the same values is left out, if it has their name or one with
+        "cluster", "label" or "segment" in it.
     top : int
         The most descriptors for one cluster.
     max_len : int, optional
@@ -81,7 +84,7 @@ def describe(
     -------
     Description
     """
-    table, plan = _plan(X, kinds, categorical, feature_names, n_jobs)
+    table, plan = _plan(X, labels, kinds, categorical, feature_names, n_jobs)
     max_len = (1 if plan.has_keywords else 3) if max_len is None else max_len
     min_support = (0.02 if plan.has_keywords else 0.25) if min_support is None else min_support
     limits = Limits(
@@ -89,18 +92,18 @@ def describe(
         check_count("max_len", max_len),
         check_fraction("min_support", min_support),
     )
+    labels = with_weights(labels, sample_weight)
     if table is None:
-        if sample_weight is not None:
-            raise ValueError("describe takes no sample_weight on Dask; pass X.compute()")
         census = take_census(X, labels, partial(_read_chunk, plan), noise_label, n_jobs)
         sums: Any = partial(sum_chunks, plan, X, labels, noise_label, n_jobs)
-        scale = unit = 1.0
+        weights = None if sample_weight is None else total_chunk_weights(X, labels, noise_label)
     else:
         found = read_labels(labels, table.n_rows, noise_label, 2, table.source.container)
-        weights = read_weights(sample_weight, table.n_rows)
         features = read_by_plan(plan, table, n_jobs)
-        census, found, scale, unit = weighted_census(features, found, weights, n_jobs)
-        sums = sum_rows(plan, table, found, weights)
+        census = take_census(features, found, lambda *_: features, noise_label, n_jobs)
+        sums = sum_rows(plan, table, found)
+        weights = None if sample_weight is None else total_weights(found)
+    unit = weights.unit if weights else 1
     counts = census.counts
     events = list_events(counts, plan, unit)
     chosen = choose(census, events, limits, plan.has_keywords)
@@ -108,15 +111,16 @@ def describe(
     words = word_conditions(runs, events, counts.layout, plan)
     texts = [" and ".join(words[run] for run in descriptor.runs) for descriptor in chosen]
     clusters = pd.Index(counts.clusters, name="cluster", tupleize_cols=False)
-    counted = pd.Series(counts.sizes, clusters, name="size")
-    sizes = counted if scale == 1 else counted / scale
-    n_noise = counts.n_rows - int(counts.sizes.sum())
+    sizes = pd.Series(counts.sizes, clusters, name="size")
+    n_noise = weights.noise if weights else counts.n_rows - int(sizes.sum())
+    if weights and weights.are_frequencies:
+        sizes, n_noise = sizes.astype(np.int64), int(n_noise)
     return Description(
-        _tabulate(chosen, texts, counts.sizes, sizes),
+        _tabulate(chosen, texts, sizes),
         sizes,
-        n_noise if scale == 1 else n_noise / scale,
+        n_noise,
         plan.left_out,
-        _lazy_supports(dict(zip(texts, chosen, strict=True)), events, counted),
+        _lazy_supports(dict(zip(texts, chosen, strict=True)), events, sizes),
         partial(make_profile, plan, counts, sums, clusters),
         partial(rank_columns, plan, counts, unit),
         plan.schema,
@@ -124,7 +128,7 @@ def describe(
 
 
 def _plan(
-    X: Any, kinds: Kinds, categorical: Categorical, names: Any, n_jobs: int | None
+    X: Any, labels: Any, kinds: Kinds, categorical: Categorical, names: Any, n_jobs: int | None
 ) -> tuple[Table | None, Plan]:
     """X as a table, unless it is on Dask, and how its columns are described."""
     if is_dask(X):
@@ -138,7 +142,7 @@ def _plan(
         assert table.summary is not None
         schema, summary = table.schema, table.summary
     has_keywords = names is not None and summary.is_sparse and summary.numbers.low[0] >= 0
-    return table, make_plan(schema, summary, bool(has_keywords))
+    return table, make_plan(schema, summary, bool(has_keywords), find_label_columns(X, labels))
 
 
 def _is_small_and_full(X: Any, is_named: bool) -> bool:
@@ -163,19 +167,18 @@ def _read_chunk(plan: Plan, rows: Any, _: object, n_jobs: int | None) -> Any:
     return read_by_plan(plan, Table(plan.schema, read_source(rows)), n_jobs)
 
 
-def _tabulate(
-    chosen: list[Descriptor], texts: list[str], counts: NDArray[np.int64], sizes: pd.Series
-) -> pd.DataFrame:
-    numbers = [(d.cluster, len(d.runs), d.inside, d.total) for d in chosen]
-    cluster, length, inside, total = np.array(numbers, np.int64).reshape(-1, 4).T
+def _tabulate(chosen: list[Descriptor], texts: list[str], sizes: pd.Series) -> pd.DataFrame:
+    cluster, length = np.array([(d.cluster, len(d.runs)) for d in chosen], int).reshape(-1, 2).T
+    inside, total = np.array([(d.inside, d.total) for d in chosen], float).reshape(-1, 2).T
+    size = sizes.to_numpy()[cluster]
     return pd.DataFrame(
         {
             "cluster": sizes.index[cluster],
-            "size": sizes.to_numpy()[cluster],
+            "size": size,
             "descriptor": pd.Series(texts, dtype=str),
             "length": length,
-            "support_inside": inside / counts[cluster],
-            "support_outside": (total - inside) / (counts.sum() - counts[cluster]),
+            "support_inside": inside / size,
+            "support_outside": (total - inside) / (sizes.sum() - size),
         }
     )
 

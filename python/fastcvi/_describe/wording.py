@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .. import _core
 from .._table.layout import Layout
 from .._table.schema.summary import SAMPLE_SIZE
 from .conditions import Events
@@ -103,10 +104,13 @@ def _range(title: str, low: float, high: float, sample: Any, time: str) -> str:
     values = sample[sample == sample]
     if len(values) < SAMPLE_SIZE:
         # These are all the values that the column has.
+        n_values, span = len(values), float(values.max()) - float(values.min())
         values = values[~((values < low) | (values >= high))]
         if len(values) == 1:
             return f"{title} = {_value(values[0], time)}"
-        if (values == np.floor(values)).all():
+        # Whole numbers read best as inclusive bounds, unless those would be far from round.
+        is_coarse = n_values <= _core.BINS or span < SAMPLE_SIZE
+        if is_coarse and (values == np.floor(values)).all():
             low, high, below = values[0], values[-1], "<="
     if not has_high:
         return f"{title} >= {_value(low, time)}"

@@ -40,6 +40,18 @@ def test_selection_shows_each_index_against_k():
         assert ax.collections[0].get_offsets()[0, 0] == 3
 
 
+def test_only_candidates_that_cannot_win_are_crossed_out():
+    flat = np.c_[X, X.sum(axis=1)]
+    result = fastcvi.select_k(flat, range(2, 5), estimator=KMeans(n_init=1), indices="all")
+    assert result.table["problem"].str.contains("singular").all()
+    figure = result.plot()
+    assert not any(len(ax.collections[1].get_offsets()) for ax in figure.axes)
+    assert len({ax.get_xlim() for ax in figure.axes}) == 1
+    assert "Inertia\npicks the elbow" in [ax.get_title() for ax in figure.axes]
+    ranked = fastcvi.compare(X, {"outlier": np.arange(150) == 0, "right": Y}, indices="silhouette")
+    assert ranked.plot().axes[0].collections[2].get_offsets()[:, 1].tolist() == [1]
+
+
 def test_comparison_names_every_candidate_even_one_without_a_score():
     result = fastcvi.compare(X, {NOT_A_FORMULA: Y, "halves": Y > 0, "one": np.zeros(150)})
     text = drawn_text(result.plot())

@@ -27,7 +27,10 @@ def plot_elbow(result: Any, *, ax: Axes | None = None) -> Axes:
     """
     table = result.table
     if "trace_w" not in table:
-        raise ValueError('the elbow plot needs the inertia; add "trace_w" to indices')
+        raise ValueError(
+            'the elbow plot needs the inertia; add "trace_w" to indices, as in '
+            'select_k(X, indices="trace_w")'
+        )
     methods = table.groupby("method", sort=False) if "method" in table else [("", table)]
     ax = prepared(ax)
     for (method, rows), colour in zip(methods, cluster_colours(len(methods)), strict=True):

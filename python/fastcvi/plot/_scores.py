@@ -41,7 +41,10 @@ def plot_scores(result: Any, *, figure: Figure | None = None) -> Figure:
     matplotlib.figure.Figure
     """
     table = result.table.replace([np.inf, -np.inf], np.nan)
-    barred = (table["problem"] != "").to_numpy()
+    # A `problem` may be only that one index has no value, which keeps no candidate from winning.
+    ranking = result._ranking
+    can_win = dict(zip((c.name for c in ranking.candidates), ranking.can_win, strict=True))
+    barred = np.array([not can_win[name] for name in table.index])
     best_k = getattr(result, "best_k", None)
     down = ceil(len(result.indices) / PANELS_ACROSS)
     across = ceil(len(result.indices) / down)
@@ -49,8 +52,7 @@ def plot_scores(result: Any, *, figure: Figure | None = None) -> Figure:
     figure = figure or new_figure(2 + 2.4 * across, 0.4 + height * down)
     for place, (name, criterion) in enumerate(result.indices.items()):
         ax = prepared(figure.add_subplot(down, across, place + 1))
-        direction = "higher" if criterion.higher_is_better else "lower"
-        ax.set_title(f"{criterion.title}\n{direction} is better", fontsize="medium")
+        ax.set_title(f"{criterion.title}\n{_how_to_read(criterion)}", fontsize="medium")
         favourite = np.flatnonzero(table.index == result.winners.get(name))
         if best_k:
             x, y = _against_k(ax, table, name, best_k)
@@ -70,6 +72,13 @@ def plot_scores(result: Any, *, figure: Figure | None = None) -> Figure:
     return figure
 
 
+def _how_to_read(criterion: Any) -> str:
+    rule = getattr(criterion, "picks_by", "best")
+    if rule == "best":
+        return f"{'higher' if criterion.higher_is_better else 'lower'} is better"
+    return "picks the elbow" if "elbow" in rule else "picks the steepest fall"
+
+
 def _against_k(ax: Axes, table: Any, name: str, best_k: int) -> tuple[Any, Any]:
     ax.axvline(best_k, color=INK, linestyle=":", linewidth=1)
     methods = table.groupby("method", sort=False)
@@ -78,6 +87,11 @@ def _against_k(ax: Axes, table: Any, name: str, best_k: int) -> tuple[Any, Any]:
         ax.plot(rows["k"], rows[name], marker=marker, color=colour, linewidth=1.2)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set_xlabel("k")
+    # Every panel spans the same k, even where its index has no value.
+    ax.update_datalim([(table["k"].min(), 0), (table["k"].max(), 0)], updatey=False)
+    if table[name].isna().all():
+        ax.text(0.5, 0.5, "no score", transform=ax.transAxes, ha="center", backgroundcolor="white")
+        ax.set_yticks([])
     return table["k"].to_numpy(), table[name].to_numpy()
 
 

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from .._indices.silhouette import silhouette_samples
 from .._table import read_labels
+from .._table.schema import Categorical
 from ._canvas import INK, LITERAL, cluster_colours, prepared, short
 
 MAX_STEPS = 400
@@ -18,6 +19,7 @@ def plot_silhouette(
     labels: Any,
     *,
     metric: str = "euclidean",
+    categorical: Categorical = False,
     noise_label: object = -1,
     n_jobs: int | None = None,
     ax: Axes | None = None,
@@ -28,7 +30,7 @@ def plot_silhouette(
     ----------
     X : array-like of shape (n_rows, n_columns)
     labels : array-like of shape (n_rows,)
-    metric, n_jobs
+    metric, categorical, n_jobs
         As for `silhouette_samples`.
     noise_label : object, default -1
         Rows with this label are left out. None keeps them as a cluster.
@@ -39,7 +41,9 @@ def plot_silhouette(
     -------
     matplotlib.axes.Axes
     """
-    values = silhouette_samples(X, labels, metric=metric, noise_label=noise_label, n_jobs=n_jobs)
+    values = silhouette_samples(
+        X, labels, metric=metric, categorical=categorical, noise_label=noise_label, n_jobs=n_jobs
+    )
     partition, names = read_labels(labels, len(values), noise_label, X=X)
     codes, sizes = partition.codes, partition.sizes
     # The gaps keep the names of small clusters apart.

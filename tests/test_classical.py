@@ -202,6 +202,8 @@ def test_sums_around_centres_merge_on_dask(name):
         ("trace_w", [9, 4, 0, 0], 3),
         ("trace_w", [9, 4], None),
         ("log_det_ratio", [0, 10, np.nan, 30, 31], 4),
+        ("log_ss_ratio", [np.nan, 2, 2.3, 2.5, 2.6], 2),
+        ("log_ss_ratio", [np.nan, -1, 0, 2, 2.1], 4),
         ("hartigan", [50, 90, 8, 7], 3),
     ],
 )

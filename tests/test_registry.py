@@ -216,8 +216,34 @@ def test_a_failing_index_or_labeling_stops_no_other():
     assert [type(value) for value in found["silhouette"]] == [float, ValueError, float]
     assert all("categorical=True" in str(error) for error in found["sledge"])
     assert all("Davies-Bouldin, metric" in str(error) for error in found["davies_bouldin"])
-    with pytest.raises(ValueError, match="index must be one of 'silhouette'"):
-        score_labelings(T, labelings, ["silouette"])
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("silouette", "did you mean 'silhouette'"),
+        ("Davies-Bouldin", "did you mean 'davies_bouldin'"),
+        ("dunn_score", "did you mean 'dunn'"),
+        ("inertia", "did you mean 'trace_w'"),
+        ("purity", "must be one of 'silhouette'"),
+    ],
+)
+def test_an_unknown_index_gets_a_suggestion(name, message):
+    with pytest.raises(ValueError, match=message):
+        fastcvi.score(T, Y["y3"], name)
+
+
+def test_labelings_may_be_named():
+    expected = score_labelings(T, list(Y.values()), "dunn")
+    assert score_labelings(T, Y, "dunn") == score_labelings(T, pd.DataFrame(Y), "dunn") == expected
+    with pytest.raises(ValueError, match=r"pass \[labels\]"):
+        score_labelings(T, Y["y3"], "dunn")
+
+
+@pytest.mark.parametrize("name", ["cdr", "cvnn", "lccv", "modularity"])
+def test_a_metric_is_refused_before_the_text_that_it_was_meant_for(name):
+    with pytest.raises(ValueError, match=r"metric must be .*'cosine'; got 'gower'"):
+        score(name, pd.DataFrame(T).assign(town="Ayr"), Y["y3"], metric="gower")
 
 
 @pytest.mark.parametrize(
@@ -225,7 +251,7 @@ def test_a_failing_index_or_labeling_stops_no_other():
     [
         ("silhouette", [np.nan, 0.5, 0.7, 0.7], 3),
         ("dcvi", [np.nan, np.inf, 0.3, 0.2], 4),
-        ("dcvi", [np.nan, np.nan], None),
+        ("dcvi", [ValueError(), np.nan], None),
         ("cdr", [48.967903, 32.101746, 17.707476, 12.330321, 9.882775, 8.871669], 3),
         ("cdr", [10, 9, 9, 1], 2),
         ("cdr", [10, 20, 10, 1], 4),
@@ -280,6 +306,13 @@ def test_scorer_rewards_neither_noise_nor_one_cluster(name):
 def test_scorer_refuses_indices_that_need_rivals():
     with pytest.raises(ValueError, match="select_k"):
         fastcvi.make_scorer("cdr")
+
+
+def test_scorer_refuses_a_bad_option_before_any_search():
+    with pytest.raises(ValueError, match="for Dunn, metric"):
+        fastcvi.make_scorer("dunn", metric="euclidian")
+    with pytest.raises(TypeError, match="min_point"):
+        fastcvi.make_scorer("disco", min_point=3)
 
 
 def test_scorer_in_a_dict_beside_sample_weight():

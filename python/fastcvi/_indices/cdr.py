@@ -33,5 +33,6 @@ def cdr_score(
     n_jobs : int, optional
         The number of threads; by default, all that the process may use.
     """
+    cosine = is_cosine(metric)
     points, partition = read_clustered_points(X, labels, noise_label, min_clusters=1)
-    return _core.cdr(points, is_cosine(metric), partition, bool(averaged), n_jobs)
+    return _core.cdr(points, cosine, partition, bool(averaged), n_jobs)

@@ -80,6 +80,7 @@ def _scaled_terms(
     n_jobs: int | None,
 ) -> NDArray[np.float64]:
     """Separation, compactness in a unit that cannot overflow, and compactness in the unit of X."""
+    cosine = is_cosine(metric)
     table, found = read_labelings(labelings, noise_label, X=X)
     partitions = [labels.partition for labels in found]
     points = read_points(table)
@@ -92,6 +93,4 @@ def _scaled_terms(
             f"n_neighbors must be below the number of rows that are not noise, {fewest}; "
             f"got {n_neighbors}"
         )
-    return np.array(
-        _core.cvnn(points, is_cosine(metric), partitions, n_neighbors, bool(pooled), n_jobs)
-    )
+    return np.array(_core.cvnn(points, cosine, partitions, n_neighbors, bool(pooled), n_jobs))

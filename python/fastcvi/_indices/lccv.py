@@ -30,5 +30,6 @@ def lccv_score(
     n_jobs : int, optional
         The number of threads; by default, all that the process may use.
     """
+    cosine = is_cosine(metric)
     points, partition = read_clustered_points(X, labels, noise_label)
-    return _core.lccv(points, is_cosine(metric), [partition], n_jobs)[0]
+    return _core.lccv(points, cosine, [partition], n_jobs)[0]

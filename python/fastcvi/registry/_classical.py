@@ -125,7 +125,12 @@ ENTRIES = [
     ),
     _log_curve(scatter.trace_wib, "Trace W⁻¹B", _HIGHER, _POSITIVE, "Friedman and Rubin (1967)"),
     _entry(
-        scatter.log_ss_ratio, "Log SS ratio", _HIGHER, _ANY, "Hartigan (1975)", picks_by="elbow"
+        scatter.log_ss_ratio,
+        "Log SS ratio",
+        _HIGHER,
+        _ANY,
+        "Hartigan (1975)",
+        picks_by="logit elbow",
     ),
     _entry(
         scatter.banfeld_raftery, "Banfield-Raftery", _LOWER, _ANY, "Banfield and Raftery (1993)"

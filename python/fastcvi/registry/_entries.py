@@ -187,7 +187,17 @@ INDICES: dict[str, Index] = {index.name: index for index in _ENTRIES + CLASSICAL
 
 
 def get_index(name: str) -> Index:
-    """The entry of `INDICES` with this name, or an error that lists the names."""
+    """The entry of `INDICES` with this name, or an error that suggests or lists names."""
+    if isinstance(name, str) and name not in INDICES:
+        from difflib import get_close_matches
+
+        spellings = {
+            spelling: index.name
+            for index in INDICES.values()
+            for spelling in (index.title.lower(), index.name)
+        }
+        if close := get_close_matches(name.lower().removesuffix("_score"), spellings, 1, 0.8):
+            raise ValueError(f"there is no index {name!r}; did you mean {spellings[close[0]]!r}?")
     check_choice("index", name, INDICES)
     return INDICES[name]
 

@@ -17,6 +17,7 @@ _RULES = {
     "ratio": "the steepest relative fall from one k to the next, before the first rise",
     "elbow": "the elbow: where the gain from one more cluster falls most",
     "log elbow": "the elbow: where the relative gain from one more cluster falls most",
+    "logit elbow": "the elbow of ln(1 + exp(value)), which is 0 for one cluster",
     "drop": "the largest fall from the k before",
 }
 
@@ -56,7 +57,7 @@ class Index:
     min_clusters : int
     relative : bool
         Whether a value depends on the other candidates.
-    picks_by : {"best", "ratio", "elbow", "log elbow", "drop"}
+    picks_by : {"best", "ratio", "elbow", "log elbow", "logit elbow", "drop"}
         How k is picked: see `rule`. All but "best" read the curve of values against k.
     needs_neighbours : bool
         Whether a value needs clusterings with one cluster fewer or one more.
@@ -77,7 +78,7 @@ class Index:
     metrics: tuple[str, ...] | None = ("euclidean", "cosine")
     min_clusters: int = 2
     relative: bool = False
-    picks_by: Literal["best", "ratio", "elbow", "log elbow", "drop"] = "best"
+    picks_by: Literal["best", "ratio", "elbow", "log elbow", "logit elbow", "drop"] = "best"
     takes_weights: bool = False
     counts_noise: bool = False
     needs_neighbours: bool = False
@@ -106,24 +107,31 @@ class Index:
             raise ValueError(f"{self.title} takes no sample_weight; choose another index")
 
     def pick(
-        self, ks: Iterable[int], scores: Iterable[float], among: Container[int] | None = None
+        self,
+        ks: Iterable[int],
+        scores: Iterable[float | ValueError],
+        among: Container[int] | None = None,
     ) -> int | None:
         """The k that this index chooses, or None if too few scores are numbers.
 
-        NaN is passed over, and ties go to the smaller k. A rule that reads the curve judges each k
-        against the one before it, so give it k = 1 too; an elbow also needs the k after it.
-        With `among`, only those k may be chosen.
+        NaN and errors are passed over, and ties go to the smaller k. A rule that reads the curve
+        judges each k against the one before it, so give it k = 1 too; an elbow also needs the k
+        after it. With `among`, only those k may be chosen.
         """
         costs = self.costs(ks, scores).items()
         allowed = [(cost, k) for k, cost in costs if among is None or k in among]
         return min(allowed)[1] if allowed else None
 
-    def costs(self, ks: Iterable[int], scores: Iterable[float]) -> dict[int, float]:
+    def costs(self, ks: Iterable[int], scores: Iterable[float | ValueError]) -> dict[int, float]:
         """What `pick` takes the least of, for each k that the rule can judge."""
-        known = sorted((k, score) for k, score in zip(ks, scores, strict=True) if not isnan(score))
+        pairs = zip(ks, scores, strict=True)
+        known = sorted((k, v) for k, v in pairs if not (isinstance(v, ValueError) or isnan(v)))
         sign = -1 if self.higher_is_better else 1
         if self.picks_by == "log elbow":
             known = [(k, log(score) if score > 0 else -inf) for k, score in known]
+        elif self.picks_by == "logit elbow":
+            # The value is minus infinity at k = 1, so its own curve could never bend at 2.
+            known = [(1, 0.0), *((k, float(np.logaddexp(0, v))) for k, v in known if k > 1)]
         costs = _COSTS[self.picks_by]([(k, sign * score) for k, score in known])
         # Of several values for one k, the least comes last and stays.
         return dict(sorted(costs, reverse=True))
@@ -149,8 +157,8 @@ def _slopes(curve: Curve) -> Curve:
 def _bends(curve: Curve) -> Curve:
     """A curve that reaches minus infinity bends there."""
     slopes = _slopes([(k, value) for k, value in curve if isfinite(value)])
-    endless = [(k, value) for k, value in curve if value == -inf]
-    return endless + [(k, into - out) for (k, into), (_, out) in pairwise(slopes)]
+    infinite = [(k, value) for k, value in curve if value == -inf]
+    return infinite + [(k, into - out) for (k, into), (_, out) in pairwise(slopes)]
 
 
 _COSTS: dict[str, Callable[[Curve], Curve]] = {
@@ -159,4 +167,5 @@ _COSTS: dict[str, Callable[[Curve], Curve]] = {
     "drop": _slopes,
     "elbow": _bends,
     "log elbow": _bends,
+    "logit elbow": _bends,
 }

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._chunks import Data
 from .._table import Labels
+from .._table.labelings import name_labelings
 from .._table.labels import read_labels_and_skipped, with_stand_ins
 from .._table.weights import Weighted, read_weights, with_weights
 from ._entries import get_index
@@ -46,21 +47,27 @@ def score(X: Any, labels: Any, index: str, *, noise_label: object = -1, **option
             f"{entry.title} judges a clustering only against others; pass them all to "
             "score_labelings, compare or select_k"
         )
-    entry.check_options(
+    return float(entry.function(X, labels, noise_label=noise_label, **own_options(entry, options)))
+
+
+def own_options(index: Index, options: dict[str, Any]) -> dict[str, Any]:
+    """Checks the shared options, and drops those that the index's function has no use for."""
+    options = dict(options)
+    index.check_options(
         options.get("metric", "euclidean"), options.get("sample_weight") is not None
     )
-    if entry.metrics == ("euclidean",) or entry.data == "categorical":
+    if index.metrics == ("euclidean",) or index.data == "categorical":
         options.pop("metric", None)
     if options.get("categorical") is False:
         del options["categorical"]
-    if not entry.takes_weights:
+    if not index.takes_weights:
         options.pop("sample_weight", None)
-    return float(entry.function(X, labels, noise_label=noise_label, **options))
+    return options
 
 
 def score_labelings(
     X: Any,
-    labelings: Iterable[Any],
+    labelings: Any,
     indices: Iterable[str],
     *,
     metric: Any = "euclidean",
@@ -77,7 +84,8 @@ def score_labelings(
     Parameters
     ----------
     X : table of shape (n_rows, n_columns)
-    labelings : iterable of array-like of shape (n_rows,)
+    labelings : iterable or dict of array-like of shape (n_rows,)
+        An array holds one in each row, and a data frame one in each column.
     indices : iterable of str
         Names from `INDICES`.
     metric : str or callable, default "euclidean"
@@ -100,10 +108,10 @@ def score_labelings(
     _core.thread_count(n_jobs)  # A bad option is the caller's error, and no candidate's.
     task = _task(X, metric, categorical, n_jobs)
     weights = read_weights(sample_weight, task.data.n_rows)
-    labelings = [with_weights(labels, weights) for labels in labelings]
+    labelings = [with_weights(labels, weights) for _, labels in name_labelings(labelings)]
     if labelings and (workers := _joblib_workers(n_jobs)) > 1:
-        return _spread(task, labelings, chosen, noise_label, workers)
-    return _here(task, labelings, chosen, noise_label)
+        return _in_parallel(task, labelings, chosen, noise_label, workers)
+    return _in_this_process(task, labelings, chosen, noise_label)
 
 
 def _task(X: Any, metric: Any, categorical: Any, n_jobs: int | None) -> Task:
@@ -118,7 +126,7 @@ def _joblib_workers(n_jobs: int | None) -> int:
     return int(joblib.effective_n_jobs(n_jobs))
 
 
-def _spread(
+def _in_parallel(
     task: Task, labelings: list[Any], chosen: list[Index], noise_label: object, workers: int
 ) -> Scores:
     """A job for each index. Its labelings are split, and share less, only to fill idle workers."""
@@ -147,10 +155,12 @@ def _on_worker(
     labelings: list[Any],
     noise_label: object,
 ) -> list[float | ValueError]:
-    return _here(_task(X, *options), labelings, [get_index(name)], noise_label)[name]
+    return _in_this_process(_task(X, *options), labelings, [get_index(name)], noise_label)[name]
 
 
-def _here(task: Task, labelings: list[Any], chosen: list[Index], noise_label: object) -> Scores:
+def _in_this_process(
+    task: Task, labelings: list[Any], chosen: list[Index], noise_label: object
+) -> Scores:
     read = partial(
         read_labels_and_skipped, n_rows=task.data.n_rows, noise_label=noise_label, X=task.data.table
     )

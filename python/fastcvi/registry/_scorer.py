@@ -1,6 +1,7 @@
 """Any index as a scikit-learn scorer that needs no y."""
 
 from dataclasses import dataclass
+from inspect import signature
 from math import isfinite
 from typing import Any
 
@@ -8,7 +9,7 @@ from .._table import read_labels
 from .._table.distances import read_distances
 from .._table.weights import with_weights
 from ._entries import get_index
-from ._many import score
+from ._many import own_options, score
 
 
 def make_scorer(index: str = "silhouette", *, noise_label: object = -1, **options: Any) -> "Scorer":
@@ -38,6 +39,8 @@ def make_scorer(index: str = "silhouette", *, noise_label: object = -1, **option
             f"{entry.title} judges a clustering only against other candidates, so it cannot score "
             f"one alone; use select_k or compare with indices=[{index!r}]"
         )
+    # A search would turn a bad option into NaN scores, and go on to pick its first candidate.
+    signature(entry.function).bind_partial(**own_options(entry, options))
     return Scorer(index, noise_label, options)
 
 

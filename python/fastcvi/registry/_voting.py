@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
-from math import nan
 from typing import NamedTuple
 
 from ._classical import ENTRIES
@@ -49,12 +48,7 @@ def vote(
         The k that may be picked; the others only serve as their neighbours. By default, all.
     """
     ks = list(ks)
-    picks = {
-        name: get_index(name).pick(
-            ks, [nan if isinstance(v, ValueError) else v for v in values], among
-        )
-        for name, values in scores.items()
-    }
+    picks = {name: get_index(name).pick(ks, values, among) for name, values in scores.items()}
     counts = Counter(sorted(k for k in picks.values() if k is not None))
     return Vote(
         max(counts, key=counts.__getitem__, default=None), dict(counts.most_common()), picks

@@ -6,6 +6,9 @@ theme:
   font: false
   features: [content.code.copy]
 
+validation:
+  anchors: warn
+
 markdown_extensions:
   - pymdownx.superfences
   - pymdownx.highlight
@@ -26,6 +29,7 @@ plugins:
 nav:
   - index.md
   - Guide:
+      - scoring.md
       - selecting.md
       - embeddings.md
       - describing.md
@@ -35,8 +39,10 @@ nav:
       - dask.md
       - migrating.md
   - Methods:
-      - selection-rule.md
       - indices.md
+      - classical.md
+      - distances.md
+      - selection-rule.md
       - sledge.md
       - dcvi.md
       - mstdcvi.md

@@ -1,4 +1,4 @@
-"""The examples in the README and the manual run, page by page."""
+"""The README and the manual: their examples run, and they leave out no public name."""
 
 import re
 import shlex
@@ -6,27 +6,40 @@ from pathlib import Path
 
 import pytest
 
+import fastcvi
 from fastcvi._cli import main
 
 ROOT = Path(__file__).parent.parent
-EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-PAGES = {
-    page.name: examples
+TEXTS = {
+    page.name: page.read_text(encoding="utf-8")
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    if (examples := EXAMPLE.findall(page.read_text(encoding="utf-8")))
 }
-PAGES_WITH_FILES = ("command-line.md", "segments.md")
+EXAMPLE = re.compile(
+    r"^```(python|console)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.DOTALL | re.MULTILINE
+)
+"""A block of code, and the block of its output if one follows."""
+PAGES_WITH_FILES = ("README.md", "command-line.md", "segments.md")
 """These make the files that their commands read."""
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_examples_run(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", [page for page in TEXTS if EXAMPLE.search(TEXTS[page])])
+def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "Agg")
     namespace = {"__name__": "__main__"}
-    for language, example in PAGES[page]:
+    for language, example, shown in EXAMPLE.findall(TEXTS[page]):
         if language == "python":
             exec(compile(example, page, "exec"), namespace)
+            printed = capsys.readouterr().out
+            assert not shown or printed.split() == shown.split()
         elif page in PAGES_WITH_FILES:
             for line in re.findall(r"^fastcvi (.*)", example, re.MULTILINE):
                 main(shlex.split(line))
+            capsys.readouterr()
+
+
+def test_every_public_name_and_index_is_documented():
+    listed = set(re.findall(r"^::: fastcvi\.(\w+)$", TEXTS["api.md"], re.MULTILINE))
+    assert listed == set(fastcvi.__all__) - {"__version__"}
+    defined = set(re.findall(r"`(\w+)`", TEXTS["indices.md"] + TEXTS["classical.md"]))
+    assert {name for name in fastcvi.INDICES if not name.startswith("gdi")} <= defined

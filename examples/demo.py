@@ -2,7 +2,6 @@
 
 from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.datasets import load_digits, load_wine
-from sklearn.metrics import adjusted_rand_score
 
 import fastcvi
 
@@ -18,18 +17,21 @@ def score_candidates():
         "the true digits": digits,
     }
     cores = fastcvi.density_cores(X)
-    print(f"{'':18}{'SLEDge (high)':>15}{'DCVI (low)':>12}{'ARI with the digits':>21}")
+    print(" " * 18, "Silhouette (high)", "SLEDge (high)", "DCVI (low)", "ARI with digits", sep="  ")
     for name, labels in candidates.items():
+        silhouette = fastcvi.silhouette_score(X, labels)
         sledge = fastcvi.sledge_score(X > 7, labels)
         dcvi = fastcvi.dcvi_score(X, labels, cores=cores)
-        print(f"{name:18}{sledge:15.3f}{dcvi:12.3f}{adjusted_rand_score(digits, labels):21.2f}")
+        agreement = fastcvi.adjusted_rand_score(digits, labels)
+        print(f"{name:18}{silhouette:19.3f}{sledge:15.3f}{dcvi:12.3f}{agreement:17.2f}")
 
 
 def recover_k():
     sizes = [500, 400, 400, 300, 300]
     X, _ = fastcvi.catbird(50, [33] * len(sizes), sizes, lmbd=0.9, eps=0.1, random_state=0)
     found = fastcvi.select_k(X, estimator=AgglomerativeClustering(), indices="sledge")
-    print(f"\nA catbird set has {len(sizes)} clusters. With Ward, SLEDge picks k = {found.best_k}.")
+    print(f"\nA generated 0/1 table has {len(sizes)} clusters.")
+    print(f"Among Ward's clusterings, SLEDge picks k = {found.best_k}.")
 
 
 def explain_a_table():

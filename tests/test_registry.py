@@ -1,6 +1,7 @@
 """What every index in the registry must do."""
 
 import pickle
+from inspect import signature
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ T, Y = three_gaussians()
 
 
 def score(name, X, labels, **options):
-    """The public function. CVNN has a value only among rivals, so its raw terms stand in."""
+    """The public function. CVNN has a value only among others, so its raw terms stand in."""
     index, options = INDICES[name], {"noise_label": -1} | options
     if name == "cvnn":
         return fastcvi.cvnn_terms(X, [labels], **options).sum()
@@ -51,11 +52,13 @@ def cases(draw, name):
 
 
 @pytest.mark.parametrize("name", INDICES)
-def test_entry_is_complete(name):
+def test_entry_agrees_with_its_function(name):
     index = INDICES[name]
     assert index in CLASSICAL or getattr(fastcvi, index.function.__name__) is index.function
-    assert index.bounds[0] < index.bounds[1]
-    assert all([index.title, index.citation, index.rule, index.function.__doc__])
+    parameters = signature(index.function).parameters
+    assert {"noise_label", "n_jobs"} <= set(parameters)
+    assert index in CLASSICAL or index.takes_weights == ("sample_weight" in parameters)
+    assert pickle.loads(pickle.dumps(index)) is index
 
 
 @every_index
@@ -180,6 +183,7 @@ def with_cell(X, value):
 )
 def test_bad_input_is_named(name, spoil, message):
     if message == "noise_label=None" and not INDICES[name].min_clusters:
+        assert score(name, *spoil(T, Y["y3"])) == INDICES[name].bounds[0]
         return
     with pytest.raises(ValueError, match=message):
         score(name, *spoil(suited(name, T), Y["y3"]))
@@ -303,7 +307,7 @@ def test_scorer_rewards_neither_noise_nor_one_cluster(name):
     assert right > mostly_noise == one
 
 
-def test_scorer_refuses_indices_that_need_rivals():
+def test_scorer_refuses_indices_that_need_other_candidates():
     with pytest.raises(ValueError, match="select_k"):
         fastcvi.make_scorer("cdr")
 

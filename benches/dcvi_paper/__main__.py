@@ -4,7 +4,6 @@ import argparse
 
 import numpy as np
 from sklearn import datasets
-from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import scale
 
 import fastcvi
@@ -59,7 +58,7 @@ def report_real_sets(sets):
     found = [(all_methods(X), classes) for X, classes in sets.values()]
     rows = [["Classes", *(len(np.unique(classes)) for _, classes in found), ""]]
     for method in found[0][0]:
-        scores = [adjusted_rand_score(classes, labels[method]) for labels, classes in found]
+        scores = [fastcvi.adjusted_rand_score(classes, labels[method]) for labels, classes in found]
         ks = [len(np.unique(labels[method])) for labels, _ in found]
         cells = [f"{k} ({score:.2f})" for k, score in zip(ks, scores, strict=True)]
         rows.append([method, *cells, f"{np.mean(scores):.2f}"])

@@ -30,10 +30,7 @@ def choices(X, method):
         return fcluster(tree_of(X, method), k, "maxclust")
 
     scores = score_labelings(X, [cut(X, k) for k in KS], NAMES)
-    picks = {}
-    for name in NAMES:
-        values = [np.nan if isinstance(score, ValueError) else score for score in scores[name]]
-        picks[INDICES[name].title] = INDICES[name].pick(KS, values)
+    picks = {INDICES[name].title: INDICES[name].pick(KS, scores[name]) for name in NAMES}
     gap = Gap(n_references=GAP_REFERENCES)
     [curve] = fastcvi.select_k(X, KS, estimator=cut, indices=[gap], progress=False).curves.values()
     picks[gap.title] = gap.pick(curve)

@@ -39,16 +39,13 @@ def overall(picks):
     for index, rows in picks.groupby("index", sort=False):
         same_sets = sledge[sledge["set"].isin(rows["set"])]
         p = mannwhitneyu(same_sets["error"], rows["error"]).pvalue
+        shown = f"{p:.2g}" if p > 1e-300 else "< 1e-300"
         yield {
             "Index": index,
             "Sets": f"{rows['set'].nunique():,}",
             **dict(zip(("Hit rate", "Mean error", "SD"), figures(rows["error"]), strict=True)),
             "Authors": " / ".join(AUTHORS.get(index, ())),
-            "p against SLEDge": ""
-            if index == "SLEDge"
-            else f"{p:.2g}"
-            if p > 1e-300
-            else "< 1e-300",
+            "p against SLEDge": "" if index == "SLEDge" else shown,
         }
 
 

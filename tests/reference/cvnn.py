@@ -7,12 +7,14 @@ def terms(X, labels, n_neighbors=10, pooled=False):
     """Separation and compactness."""
     X, labels = sorted_without_noise(X, labels)
     squared = squared_distances(X)
-    strangers = labels[neighbour_order(squared)[:, :n_neighbors]] != labels[:, None]
+    in_other_cluster = labels[neighbour_order(squared)[:, :n_neighbors]] != labels[:, None]
     clusters = [labels == label for label in np.unique(labels)]
     within = [np.sqrt(squared[np.ix_(c, c)][np.triu_indices(c.sum(), 1)]) for c in clusters]
     if pooled:
         within = [np.concatenate(within)]
-    return max(strangers[c].mean() for c in clusters), sum(d.mean() for d in within if len(d))
+    return max(in_other_cluster[c].mean() for c in clusters), sum(
+        d.mean() for d in within if len(d)
+    )
 
 
 def cvnn(X, labelings, **options):

@@ -19,14 +19,14 @@ def neighbourhoods(X):
     points, first_rows, of_row = np.unique(X + 0.0, axis=0, return_index=True, return_inverse=True)
     squared = squared_distances(points)
     order = neighbour_order(squared)
-    rounds, named = natural_neighbours(order)
+    rounds, counts = natural_neighbours(order)
     everyone = np.arange(len(points))
     squared_radii = rounded(squared[everyone, order[:, rounds - 1]]) if rounds else np.zeros(1)
 
     reached = everyone.copy()
     if len(points) >= 3:
         radii = np.sqrt(squared_radii)
-        noise = (named < 2) | (radii > (radii.mean() + 2 * radii.std(ddof=1)) * (1 + 1e-9))
+        noise = (counts < 2) | (radii > (radii.mean() + 2 * radii.std(ddof=1)) * (1 + 1e-9))
         if not noise.all():
             steps = {}
             for x in np.flatnonzero(~noise):

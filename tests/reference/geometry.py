@@ -37,15 +37,15 @@ def neighbour_order(squared):
     return np.argsort(others, axis=1, kind="stable")[:, 1:]
 
 
-def natural_neighbours(order, stop_when_all_named=False):
-    """The number of rounds, and how often each row was named."""
-    named, unnamed, rounds = np.zeros(len(order), int), None, 0
+def natural_neighbours(order, stop_when_none_is_0=False):
+    """The number of rounds, and how often each row is among that many nearest neighbours."""
+    counts, n_zeros, rounds = np.zeros(len(order), int), None, 0
     for rounds in range(1, len(order)):
-        np.add.at(named, order[:, rounds - 1], 1)
-        before, unnamed = unnamed, np.sum(named == 0)
-        if unnamed == before or (stop_when_all_named and unnamed == 0):
+        np.add.at(counts, order[:, rounds - 1], 1)
+        before, n_zeros = n_zeros, np.sum(counts == 0)
+        if n_zeros == before or (stop_when_none_is_0 and n_zeros == 0):
             break
-    return rounds, named
+    return rounds, counts
 
 
 def prim(lengths):

@@ -5,13 +5,13 @@ from .geometry import natural_neighbours, neighbour_order, rounded, squared_dist
 MOST_COPIES = 64
 
 
-def local_cores(squared, order, named):
+def local_cores(squared, order, counts):
     """Each row's representative."""
-    nearest = np.take_along_axis(squared, order[:, : named.max()], axis=1)
+    nearest = np.take_along_axis(squared, order[:, : counts.max()], axis=1)
     sparseness = np.cumsum(np.sqrt(nearest), axis=1)[:, -1]
     representative = np.full(len(order), -1)
     for row in np.argsort(sparseness, kind="stable"):
-        members = [row, *order[row, : named[row]]]
+        members = [row, *order[row, : counts[row]]]
         densest = members[np.argmin(sparseness[members])]
         if representative[densest] < 0:
             representative[densest] = densest
@@ -33,9 +33,9 @@ def lccv(X, labels, directed=False):
     X, labels, stands_for = (values[stands_for > 0] for values in (X, labels, stands_for))
     squared = squared_distances(X)
     order = neighbour_order(squared)
-    rounds, named = natural_neighbours(order, stop_when_all_named=True)
+    rounds, counts = natural_neighbours(order, stop_when_none_is_0=True)
     cores, weights = np.unique(
-        local_cores(squared, order, named).repeat(stands_for), return_counts=True
+        local_cores(squared, order, counts).repeat(stands_for), return_counts=True
     )
 
     is_arc = np.eye(len(X), dtype=bool)

@@ -2,14 +2,12 @@
 
 import numpy as np
 
+from .geometry import neighbour_order, sorted_without_noise, squared_distances
+
 
 def neighbour_matrix(X, k):
-    """Ties in the squared distance, taken to 24 bits, go to the earlier row."""
-    digits, exponents = np.frexp(((X[:, None] - X[None]) ** 2).sum(axis=2))
-    squared = np.ldexp(digits.astype(np.float32).astype(float), exponents)
-    np.fill_diagonal(squared, np.inf)
-    A = np.zeros(squared.shape)
-    np.put_along_axis(A, np.argsort(squared, kind="stable")[:, : min(k, len(X) - 1)], 1, axis=1)
+    A = np.zeros((len(X), len(X)))
+    np.put_along_axis(A, neighbour_order(squared_distances(X))[:, :k], 1, axis=1)
     return A
 
 
@@ -21,6 +19,5 @@ def of_matrix(A, labels, resolution=1):
 
 
 def modularity(X, labels, k=15):
-    X, labels = X[labels >= 0], labels[labels >= 0]
-    order = np.lexsort(X.T[::-1])
-    return of_matrix(neighbour_matrix(X[order], k), labels[order])
+    X, labels = sorted_without_noise(X, labels)
+    return of_matrix(neighbour_matrix(X, k), labels)

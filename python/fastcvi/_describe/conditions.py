@@ -17,7 +17,8 @@ OPEN_END_COST = 0.01
 
 
 class Events(NamedTuple):
-    """What a cell can be: each feature, 0 in common 0/1 columns, then missing in each column."""
+    """The states that a cell can be in, in this order: it has a feature (a 1, a category or a bin);
+    it is 0, for the 0/1 columns in which 1 is common; or it is missing."""
 
     table: NDArray[Any]
     """Clusters by events: counts of rows, or sums of their weights."""

@@ -26,7 +26,7 @@ class Kind(IntEnum):
     CATEGORY = 1
     BINS = 2
     ORDERED = 3
-    """A worded scale, with a bin for each level."""
+    """An ordinal scale in words, with a bin for each level."""
 
 
 class Plan(NamedTuple):
@@ -149,5 +149,9 @@ def _runs(schema: Schema, table: Table) -> Iterator[tuple[Kind, Field, NDArray[A
             continue
         for place in range(start, stop):
             cells = table.numbers_of(place) if kind == Kind.BINS else table.codes_of(place)
-            has_gaps = kind == Kind.FLAG and cells.min() < 0
-            yield kind, field, np.where(cells < 0, np.float32("nan"), cells) if has_gaps else cells
+            has_missing = kind == Kind.FLAG and cells.min() < 0
+            yield (
+                kind,
+                field,
+                np.where(cells < 0, np.float32("nan"), cells) if has_missing else cells,
+            )

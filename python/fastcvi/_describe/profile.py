@@ -37,7 +37,7 @@ class Sums(NamedTuple):
     clusters: NDArray[Any]
     totals: Any
     """Sparse if the table is."""
-    gaps: Any
+    missing: Any
     """The weight of the rows that have no value."""
     weights: Any
     """Of all rows, as one column."""
@@ -61,8 +61,8 @@ def sum_rows(plan: Plan, table: Table, labels: Labels) -> Sums:
 
     def add(rows: NDArray[np.intp], cells: NDArray[Any], columns: NDArray[np.intp]) -> None:
         starts = np.flatnonzero(np.diff(codes[rows], prepend=-1))
-        is_gap = cells != cells
-        parts = (np.where(is_gap, 0, cells), is_gap) if is_gap.any() else (cells,)
+        is_missing = cells != cells
+        parts = (np.where(is_missing, 0, cells), is_missing) if is_missing.any() else (cells,)
         for total, part in zip(sums, parts, strict=False):
             part = part * weights[rows, None] if is_weighted else part
             with np.errstate(invalid="ignore", over="ignore"):
@@ -89,12 +89,12 @@ def _sum_sparse(
 
     rows = np.flatnonzero(weights)
     members = csr_array((weights[rows], (codes[rows], rows)), (n_clusters, len(codes)))
-    is_gap, pattern = matrix.data != matrix.data, (matrix.indices, matrix.indptr)
-    totals, gaps = (
+    is_missing, pattern = matrix.data != matrix.data, (matrix.indices, matrix.indptr)
+    totals, missing = (
         members @ csr_array((data, *pattern), matrix.shape)
-        for data in (np.where(is_gap, 0, matrix.data), is_gap)
+        for data in (np.where(is_missing, 0, matrix.data), is_missing)
     )
-    return totals, gaps
+    return totals, missing
 
 
 def sum_chunks(plan: Plan, X: Any, labels: Any, noise_label: object, n_jobs: int | None) -> Sums:
@@ -133,10 +133,10 @@ def _ratios(parts: NDArray[Any], wholes: NDArray[Any]) -> NDArray[np.float64]:
 def make_profile(
     plan: Plan, counts: Counts, sums: Sums | Callable[[], Sums], clusters: pd.Index
 ) -> Profile:
-    """Each figure is over the rows that answered. On Dask, the sums are taken only now."""
+    """Each figure is over the rows that have a value. On Dask, the sums are taken only now."""
     sums = sums if isinstance(sums, Sums) else sums()
-    answered = sums.weights - _dense(sums.gaps)
-    means = _ratios(_dense(sums.totals), np.where(answered > 1e-12 * sums.weights, answered, 0))
+    observed = sums.weights - _dense(sums.missing)
+    means = _ratios(_dense(sums.totals), np.where(observed > 1e-12 * sums.weights, observed, 0))
     titles = column_titles(plan, range(len(plan.places)))
     if plan.is_sparse:
         names, rows = list(titles.values()), means
@@ -168,7 +168,8 @@ def _dense_rows(plan: Plan, counts: Counts, means: NDArray[Any], titles: dict[in
     widths, sizes = counts.layout.widths(), counts.sizes[:, None]
     missing = np.zeros((len(sizes), len(widths))) if counts.missing is None else counts.missing
     shares = _ratios(counts.present, (sizes - missing).repeat(widths, axis=1))
-    gaps, firsts, next_means = _ratios(missing, sizes), widths.cumsum() - widths, iter(means)
+    missing_shares = _ratios(missing, sizes)
+    firsts, next_means = widths.cumsum() - widths, iter(means)
     for column, title in titles.items():
         field, kind, own = plan.field(column), plan.kinds[column], shares[firsts[column] :]
         if kind == Kind.FLAG:
@@ -180,5 +181,5 @@ def _dense_rows(plan: Plan, counts: Counts, means: NDArray[Any], titles: dict[in
             yield f"{title} (year)", 1970 + next(next_means) / _DAYS_A_YEAR, False
         else:
             yield f"{title} (days)" if field.time else title, next(next_means), False
-        if gaps[column].any():
-            yield f"{title} is missing", gaps[column], True
+        if missing_shares[column].any():
+            yield f"{title} is missing", missing_shares[column], True

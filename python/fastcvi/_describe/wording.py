@@ -86,7 +86,7 @@ def word_conditions(
 
 
 def _levels(title: str, levels: list[Any], has_low: bool, has_high: bool) -> str:
-    """Neighbouring levels of a worded scale."""
+    """Neighbouring levels of an ordinal scale."""
     if len(levels) == 1:
         return word_level(title, levels[0])
     if has_low and has_high:

@@ -18,7 +18,7 @@ def csp_score(
 ) -> float:
     """CSP (Zhou, Xu and Liu 2017), from -1 to 1. Higher is better.
 
-    Sets each cluster's distance to the nearest other against the mean edge of its own minimum
+    Compares each cluster's distance to the nearest other with the mean edge of its own minimum
     spanning tree. The formula is not confirmed against the paper or another implementation.
 
     Parameters

@@ -28,7 +28,7 @@ def cubage_score(
     ----------
     X : table of shape (n_rows, n_columns)
         Columns of text, categories or whole numbers; dense, sparse or Dask. A column's entropy is
-        taken over the rows that answered it.
+        taken over the rows in which it is not missing.
     labels : array-like of shape (n_rows,)
     categorical : bool or list of column names
         Take fractions as categories too, in all columns or in these.

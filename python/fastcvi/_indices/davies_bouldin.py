@@ -16,7 +16,7 @@ def davies_bouldin_score(
     noise_label: object = None,
     n_jobs: int | None = None,
 ) -> float:
-    """How much each cluster overlaps its worst rival (Davies and Bouldin 1979). Lower is better.
+    """Mean overlap with the most similar cluster (Davies and Bouldin 1979). Lower is better.
 
     A drop-in for scikit-learn's function, in two passes over X.
 

@@ -19,7 +19,7 @@ def dunn_score(
     noise_label: object = -1,
     n_jobs: int | None = None,
 ) -> float:
-    """The least gap between clusters over the widest diameter (Dunn 1974). Higher is better.
+    """Least distance between clusters / greatest diameter (Dunn 1974). Higher is better.
 
     Parameters
     ----------

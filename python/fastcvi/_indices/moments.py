@@ -1,6 +1,6 @@
 """Each cluster's size, centre and scatter: a partial result that merges across chunks."""
 
-# Annotations of inner functions would else be evaluated in every call.
+# Annotations of inner functions would otherwise be evaluated in every call.
 from __future__ import annotations
 
 import operator
@@ -29,7 +29,7 @@ class Moments(NamedTuple):
     scatter: NDArray[np.float64]
     """The sum of squared distances from the centre."""
     blanks: NDArray[np.float64]
-    """The number of rows that have no direction."""
+    """Under the cosine, the number of rows of zeros."""
 
 
 def find_moments(source: Source, cosine: bool = False) -> tuple[Moments, Units]:

@@ -28,7 +28,7 @@ def plot_scores(result: Any, *, figure: Figure | None = None) -> Figure:
 
     A result of `select_k` gets score against k, with a line for each method and the chosen k
     marked. A result of `compare` gets a dot for each candidate, the best at the top. In both, a
-    ring marks the index's own favourite, and a cross a candidate that may not win.
+    ring marks the index's own pick, and a cross a candidate that is disqualified.
 
     Parameters
     ----------
@@ -44,7 +44,7 @@ def plot_scores(result: Any, *, figure: Figure | None = None) -> Figure:
     # A `problem` may be only that one index has no value, which keeps no candidate from winning.
     ranking = result._ranking
     can_win = dict(zip((c.name for c in ranking.candidates), ranking.can_win, strict=True))
-    barred = np.array([not can_win[name] for name in table.index])
+    disqualified = np.array([not can_win[name] for name in table.index])
     best_k = getattr(result, "best_k", None)
     down = ceil(len(result.indices) / PANELS_ACROSS)
     across = ceil(len(result.indices) / down)
@@ -53,13 +53,13 @@ def plot_scores(result: Any, *, figure: Figure | None = None) -> Figure:
     for place, (name, criterion) in enumerate(result.indices.items()):
         ax = prepared(figure.add_subplot(down, across, place + 1))
         ax.set_title(f"{criterion.title}\n{_how_to_read(criterion)}", fontsize="medium")
-        favourite = np.flatnonzero(table.index == result.winners.get(name))
+        pick = np.flatnonzero(table.index == result.winners.get(name))
         if best_k:
             x, y = _against_k(ax, table, name, best_k)
         else:
             x, y = _by_candidate(ax, table[name], named=place % across == 0)
-        ax.scatter(x[favourite], y[favourite], 130, "none", edgecolors=ALERT, zorder=3)
-        ax.scatter(x[barred], y[barred], 40, INK, marker="x", linewidths=0.8, zorder=3)
+        ax.scatter(x[pick], y[pick], 130, "none", edgecolors=ALERT, zorder=3)
+        ax.scatter(x[disqualified], y[disqualified], 40, INK, marker="x", linewidths=0.8, zorder=3)
         ax.margins(0.08, 0.12)
     if best_k:
         lines = figure.axes[0].lines[1:]

@@ -14,7 +14,7 @@ def pbm(summary: Summary) -> float:
     centres = summary.centres
     mean_radius = float(np.sum(centres.radii * centres.sizes)) / centres.n
     root = quotient(centres.total_radius, mean_radius, NO_SPREAD) * centres.gaps[1] / centres.k
-    return centres.restored(quotient(root * root, 1, NO_SPREAD), 2)
+    return centres.in_unit_of_x(quotient(root * root, 1, NO_SPREAD), 2)
 
 
 def ray_turi(summary: Summary) -> float:
@@ -50,7 +50,7 @@ def scattering(centres: Centres) -> float:
 def separation(centres: Centres) -> float:
     """The second term of SD, in 1 over the unit of X."""
     least, most, closeness = centres.gaps
-    return centres.restored(quotient(most * closeness, least, _SAME_CENTRE), -1)
+    return centres.in_unit_of_x(quotient(most * closeness, least, _SAME_CENTRE), -1)
 
 
 def _variance_norms(centres: Centres) -> Floats:

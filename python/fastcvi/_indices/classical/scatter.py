@@ -13,12 +13,12 @@ _DEPENDENT = "a column is constant there or a combination of others, or the rows
 
 
 def trace_w(summary: Summary) -> float:
-    return summary.centres.restored(summary.centres.within, 2)
+    return summary.centres.in_unit_of_x(summary.centres.within, 2)
 
 
 def ball_hall(summary: Summary) -> float:
     centres = summary.centres
-    return centres.restored(float(np.mean(centres.squares / centres.sizes)), 2)
+    return centres.in_unit_of_x(float(np.mean(centres.squares / centres.sizes)), 2)
 
 
 def banfeld_raftery(summary: Summary) -> float:

@@ -23,6 +23,8 @@ MAX_SCATTER_COLUMNS = 4096
 
 
 class Summary:
+    """The two groups of statistics, of which an index computes only the one that it needs."""
+
     def __init__(self, source: Source, metric: str = "euclidean", categorical: Any = False) -> None:
         self._source, self._metric = source, metric
         self._categorical = categorical if metric == "gower" else False
@@ -37,7 +39,7 @@ class Summary:
         return Pairs(_in_memory(self._source), self._metric, self._categorical)
 
     def in_unit_of_centres(self, length: float) -> float:
-        """A length from `pairs`."""
+        """Converts a length from `pairs`."""
         return math.ldexp(length, self._largest_exponent - self.centres.exponent)
 
     @cached_property
@@ -66,8 +68,8 @@ class Centres:
         self.between_by_column = np.einsum("c,cd->d", self.sizes, self.deviations**2)
         self.within, self.between = float(self.squares.sum()), float(self.between_by_column.sum())
 
-    def restored(self, value: float, power: int) -> float:
-        """A value in our unit to this power, in the unit of X."""
+    def in_unit_of_x(self, value: float, power: int) -> float:
+        """Converts a value whose dimension is length to this power."""
         exponent = math.frexp(value)[1] + power * self.exponent
         if value and not sys.float_info.min_exp <= exponent <= sys.float_info.max_exp:
             raise ValueError("its value is beyond the range of a float; standardise X")
@@ -106,12 +108,9 @@ class Centres:
 
     def radius_ratios(self) -> Floats:
         """Each cluster's mean of the distance from its centre over that from the nearest other."""
-        names, units, centres, n_jobs = (
-            self._moments.names,
-            self._units,
-            self._centres,
-            self._source.n_jobs,
-        )
+        # The function travels to Dask's workers, and must not take `self` along.
+        names, units, centres = self._moments.names, self._units, self._centres
+        n_jobs = self._source.n_jobs
 
         def of_chunk(x: Any, labels: Labels) -> Floats:
             places = places_among(names, labels)
@@ -197,11 +196,8 @@ class Pairs:
     @cached_property
     def extremes(self) -> list[float]:
         """The least distance between clusters and the greatest within one."""
-        if "sums" in vars(self) or self._arguments[0].metric not in (
-            "euclidean",
-            "cosine",
-            "haversine",
-        ):
+        has_tree_search = self._arguments[0].metric in ("euclidean", "cosine", "haversine")
+        if "sums" in vars(self) or not has_tree_search:
             return [self.sums.single, self.sums.diameter]
         return _core.dunn_terms(*self._arguments)
 

@@ -280,6 +280,7 @@ def test_weights_on_dask(whole):
     assert_frame_equal(found.profile, expected.profile)
     assert_series_equal(found.importance, expected.importance)
     assert str(found) == str(expected)
+    assert ("Cluster 1: weight " in str(found)) != whole
 
 
 @pytest.mark.parametrize(

@@ -108,6 +108,15 @@ def test_cores_of_an_arrow_table_under_pandas_output(columns):
     assert ax.get_xlabel() == ("a" if columns == 2 else "principal component 1")
 
 
+def test_a_mixed_table_has_silhouettes_but_no_map_of_cores():
+    table = pd.DataFrame({"x": X[:, 0], "town": np.array(list("abc"))[Y], "shop": Y * 7})
+    options = {"metric": "gower", "categorical": ["shop"]}
+    mean = plot_silhouette(table, Y, **options).lines[0].get_xdata()
+    assert_allclose(mean, fastcvi.silhouette_score(table, Y, **options))
+    with pytest.raises(ValueError, match="try plot_silhouette"):
+        plot_cores(table, fastcvi.MSTDCVI(metric="gower").fit(table))
+
+
 def test_elbow_rings_the_bend_of_the_inertia():
     fits = {k: KMeans(k, n_init=3, random_state=0).fit(X) for k in range(2, 7)}
     labelings = {k: fit.labels_ for k, fit in fits.items()}

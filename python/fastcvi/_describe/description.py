@@ -144,7 +144,10 @@ class Description:
 
 
 def _rows(count: float) -> str:
-    return "1 row" if count == 1 else f"{count:,.0f} rows" if count >= 10 else f"{count:.2g} rows"
+    """Fractional weights make a size a float, which is no number of rows."""
+    if isinstance(count, float):
+        return f"weight {count:,.0f}" if count >= 100 else f"weight {count:.3g}"
+    return "1 row" if count == 1 else f"{count:,} rows"
 
 
 def percent(share: float) -> str:

@@ -36,11 +36,10 @@ def find_label_columns(X: Any, labels: Any) -> list[int]:
 
 
 def _equal_labels(places: list[int], rows: Any, labels: Any) -> Any:
-    expected, names = read_labels(labels, len(rows), np.nan, 0), column_names(rows)
+    expected = read_labels(labels, len(rows), np.nan, 0)
 
     def is_equal(place: int) -> bool:
-        is_pandas = is_instance(rows, "pandas", "DataFrame")
-        column = rows.iloc[:, place] if is_pandas else rows[names[place]]
+        column = _column_at(rows, place)
         try:
             found = read_labels(column, None, np.nan, 0)
         except ValueError:  # Such as a column of lists.
@@ -50,3 +49,12 @@ def _equal_labels(places: list[int], rows: Any, labels: Any) -> Any:
         )
 
     return np.array([is_equal(place) for place in places])
+
+
+def _column_at(frame: Any, place: int) -> Any:
+    """By position where the container lets names repeat."""
+    if is_instance(frame, "pandas", "DataFrame"):
+        return frame.iloc[:, place]
+    if is_instance(frame, "pyarrow", "Table", "RecordBatch"):
+        return frame.column(place)
+    return frame[column_names(frame)[place]]

@@ -39,7 +39,16 @@ def plot_cores(X: Any, model: "MSTDCVI", *, ax: Axes | None = None) -> Axes:
     from sklearn.utils.validation import check_is_fitted
 
     check_is_fitted(model)
-    points, labels, is_core = read_points(X), model.labels_, model.cores_.is_core
+    try:
+        points = read_points(X)
+    except ValueError as error:
+        if model.metric != "gower":
+            raise
+        raise ValueError(
+            "plot_cores draws only tables of numbers without missing cells; "
+            'for this one, try plot_silhouette with metric="gower"'
+        ) from error
+    labels, is_core = model.labels_, model.cores_.is_core
     if points.shape != model.cores_.shape:
         raise ValueError(f"the model was fitted to shape {model.cores_.shape}, not {points.shape}")
     plane, names = _flattened(points, column_names(X) if is_frame(X) else None)

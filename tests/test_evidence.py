@@ -11,6 +11,7 @@ from sklearn.datasets import make_moons
 
 from fastcvi import _core, compare
 from fastcvi._table.schema import read_table
+from fastcvi.selection._rule.candidates import Maker, ample_classes
 from fastcvi.selection._rule.judge import Judge
 from fastcvi.selection._rule.sample import Options
 from fastcvi.selection._rule.settings import SETTINGS
@@ -18,11 +19,12 @@ from tests.forcing import on_every_path
 from tests.reference import evidence as reference
 
 
-def expected_evidence(sample, labels):
+def expected_evidence(judge, labels):
+    sample = judge.sample
     starts, targets, weights = sample.links
     links = csr_array((weights, targets.astype(int), starts.astype(int)), (len(labels),) * 2)
     prepared, (points, codes, levels) = sample.prepared, sample.features
-    facts = codes, levels, prepared.n_measurements, SETTINGS
+    facts = codes, levels, prepared.n_measurements, judge.dispersion, SETTINGS
     return reference.evidence(
         points, sample.weights, prepared.noise, links.toarray(), labels, *facts
     )
@@ -32,7 +34,7 @@ def expected_evidence(sample, labels):
 def test_the_evidence_equals_its_reference(seed, n_numbers, n_categories, spacing, is_weighted):
     random = np.random.default_rng(seed)
     n_rows, k = random.integers(60, 200), random.integers(2, 6)
-    truth = random.integers(k, size=n_rows)
+    truth = random.choice(k, n_rows, p=random.dirichlet([2] * k))
     numbers = (
         random.normal(size=(n_rows, n_numbers))
         + spacing * random.normal(size=(k, n_numbers))[truth]
@@ -46,16 +48,41 @@ def test_the_evidence_equals_its_reference(seed, n_numbers, n_categories, spacin
     judge = Judge(read_table(table), Options(weights=weights))
     labels = judge.on_sample(truth)[0]
     if labels.max():
-        assert judge.weigh([labels]) == pytest.approx(
-            [expected_evidence(judge.sample, labels)], abs=2e-3
-        )
+        assert judge.weigh([labels]) == pytest.approx([expected_evidence(judge, labels)], abs=2e-3)
+
+
+@given(st.integers(0, 2**32), st.integers(4, 9))
+def test_the_dispersion_equals_its_reference(seed, width):
+    random = np.random.default_rng(seed)
+    answers = np.digitize(random.normal(size=(300, 1)) + random.normal(size=(300, width)), [-1, 1])
+    judge = Judge(read_table(np.array(list("abc"))[answers]), Options())
+    sample = judge.sample
+    _, codes, levels = sample.features
+    model = Maker(sample).make([ample_classes(sample)])[0].model
+    chances = np.split(np.exp(model.coefficients[:, 1:]), np.cumsum(levels)[:-1], axis=1)
+    posteriors = model.probabilities(sample.features, None)
+    expected = reference.dispersion(codes, levels, sample.weights, posteriors, chances)
+    assert judge.dispersion == pytest.approx(expected, rel=1e-2)
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_only_dependence_within_classes_is_overdispersion(missing):
+    random = np.random.default_rng(0)
+    means = random.normal(size=(4, 24))[random.integers(4, size=3000)]
+    traits = random.normal(size=(3000, 12)).repeat(2, axis=1)
+    found = []
+    for weight in 0, 1:
+        flags = means + weight * traits + random.normal(size=means.shape) > 0
+        table = np.where(random.random(flags.shape) < missing, np.nan, flags)
+        found.append(Judge(read_table(table), Options()).dispersion)
+    assert found[0] < 1 and found[1] > 2
 
 
 def test_compare_shows_that_evidence_on_every_path():
     X, y = make_moons(300, noise=0.07, random_state=0)
     labelings = {"moons": y, "slices": np.digitize(X[:, 0], [0, 1])}
-    sample = Judge(read_table(X), Options()).sample
-    expected = [expected_evidence(sample, labels[sample.rows]) for labels in labelings.values()]
+    judge = Judge(read_table(X), Options())
+    expected = [expected_evidence(judge, each[judge.sample.rows]) for each in labelings.values()]
     for found in on_every_path(
         lambda n_jobs: compare(X, labelings, n_jobs=n_jobs).table["evidence"]
     ):

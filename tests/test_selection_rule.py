@@ -60,6 +60,23 @@ def test_units_and_offsets_do_not_matter(change):
     assert_finds(X * change[0] + change[1], Y)
 
 
+def test_a_long_picture_keeps_its_shapes():
+    rings, truth = make_circles(400, noise=0.03, factor=0.4, random_state=0)
+    shifts = np.arange(6).repeat(400)
+    row = np.tile(rings, (6, 1)) + shifts[:, None] * [3, 0]
+    assert_finds(row, np.tile(truth, 6) + 2 * shifts)
+    assert_finds(
+        make_moons(600, noise=0.05, random_state=0)[0] * [1, 6], make_moons(600, random_state=0)[1]
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_cut_of_one_group_is_not_a_giant_and_its_tail(seed):
+    random = np.random.default_rng(seed)
+    arms = random.standard_t(3, (1500, 1)) * np.array([[1, 1], [1, -1]])[np.arange(1500) % 2]
+    assert np.bincount(select_k(arms + random.normal(0, 0.05, (1500, 2))).labels).max() < 1380
+
+
 def test_outliers_are_no_clusters():
     table = X.copy()
     table[:4] = [[1e9, 0, 0], [50, 50, 50], [50, 50, 51], [-40, 0, 99]]

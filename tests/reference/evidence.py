@@ -82,7 +82,20 @@ def valley(X, weights, noise, labels, pair, beside):
     return *best, direction
 
 
-def evidence(X, weights, noise, links, labels, codes, levels, n_numbers, settings):
+def dispersion(codes, levels, weights, posteriors, chances):
+    """`chances` holds, for each variable, a table of classes by levels. No cell is missing."""
+    residuals = [
+        np.eye(len(p.T))[column][:, None] - p for column, p in zip(codes.T, chances, strict=True)
+    ]
+    shares, squares = posteriors * weights[:, None], []
+    for i, j in zip(*np.triu_indices(len(levels), 1), strict=True):
+        covariances = np.einsum("rc,rca,rcb->ab", shares, residuals[i], residuals[j])
+        spreads = [chances[at] * (1 - chances[at]) for at in (i, j)]
+        squares += list((covariances**2 / np.einsum("rc,ca,cb->ab", shares, *spreads)).flat)
+    return np.mean(squares)
+
+
+def evidence(X, weights, noise, links, labels, codes, levels, n_numbers, dispersion, settings):
     """`links` is the square matrix of the neighbour graph's weights."""
     X, k = X.astype(float), labels.max() + 1
     members = labels[:, None] == np.arange(k)
@@ -143,12 +156,14 @@ def evidence(X, weights, noise, links, labels, codes, levels, n_numbers, setting
         return weights @ logsumexp(joint, axis=1) / sizes.sum()
 
     gain = likelihood(members) - likelihood(np.ones((len(X), 1)))
-    gain += settings.entropy * shares @ np.log(shares)
+    excess = np.clip(dispersion / settings.fair_dispersion - 1, 0, 1)
+    gain += settings.entropy * excess * shares @ np.log(shares)
     free = (k - 1) * (sum(levels) - len(levels) + 1)
     gain -= settings.parameters * free * np.log(sizes.sum()) / 2 / sizes.sum()
     v = min(1, settings.valley_columns / max(n_numbers, 1)) ** 2
     u = min(1, settings.gap_columns / max(n_numbers, 1)) ** 2
     apart = settings.balance + settings.valley * v * separations + settings.gap * u * gaps
+    silhouettes *= min(1, (1 - shares @ shares) / settings.least_balance)
     each = (1 - v * separations) * silhouettes - settings.cut * cuts + (1 - shares) * apart
     weak = settings.weak_border * v * (1 - separations).sum() ** settings.weak_power
     return shares @ each - weak + settings.likelihood * categorical**4 * gain

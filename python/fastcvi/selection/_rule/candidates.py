@@ -22,6 +22,7 @@ _VARIANCE_FLOOR = 1e-3
 _MAX_FULL_COLUMNS = 16
 _MAX_MIXTURE_K = 50
 _SPARE_CLASSES = 3
+_AMPLE_CLASSES = 16
 _MAX_MERGED_K = 1000
 _RESOLUTIONS = 0.05 * 1.6 ** np.arange(19)
 
@@ -59,12 +60,15 @@ def recipes(sample: Sample, ks: Sequence[int], is_limited: bool) -> list[Recipe]
     found += [Recipe("k-means", k, form) for form in forms for k in ks if k <= _MAX_MIXTURE_K]
     if not prepared.n_measurements:
         # EM often splits a large class and misses a small one, unless it has classes to spare.
-        found += [
-            Recipe("k-means", k + _SPARE_CLASSES, forms[0], k)
-            for k in ks
-            if k + _SPARE_CLASSES <= min(_MAX_MIXTURE_K, len(sample.rows))
-        ]
+        count = min(max(_AMPLE_CLASSES, ks[-1] + _SPARE_CLASSES), _MAX_MIXTURE_K, len(sample.rows))
+        found += [Recipe("k-means", count, forms[0], k) for k in ks if k < count]
     return found + [DENSITY] * has_density(sample)
+
+
+def ample_classes(sample: Sample) -> Recipe:
+    """A mixture with classes enough for most tables of categories."""
+    form = Form("diagonal", sample.prepared.n_numbers, True)
+    return Recipe("k-means", min(_AMPLE_CLASSES, len(sample.rows)), form, keeps_outliers=True)
 
 
 def has_density(sample: Sample) -> bool:
@@ -109,10 +113,13 @@ class Maker:
         made = {recipe: self._starts[recipe[:2]] for recipe in recipes}
         for form in {recipe.form for recipe in recipes if recipe.form}:
             some = [recipe for recipe in made if recipe.form == form]
-            made |= zip(some, self._mixtures(form, [made[each][0] for each in some]), strict=True)
+            starts = list(dict.fromkeys(recipe[:2] for recipe in some))
+            fits = self._mixtures(form, [self._starts[start][0] for start in starts])
+            grown = dict(zip(starts, fits, strict=True))
+            made |= {recipe: grown[recipe[:2]] for recipe in some}
             finer = [recipe for recipe in some if recipe.k]
-            starts = [self._merged_classes(*made[recipe], recipe.k or 0) for recipe in finer]
-            made |= zip(finer, self._mixtures(form, starts) if finer else [], strict=True)
+            merged = [self._merged_classes(*made[recipe], recipe.k or 0) for recipe in finer]
+            made |= zip(finer, self._mixtures(form, merged) if finer else [], strict=True)
         return [self._finished(recipe, *made[recipe]) for recipe in recipes]
 
     def _start(self, recipes: list[Recipe]) -> None:

@@ -11,6 +11,7 @@ from .._coordinates import FAR, Columns, cell_places
 from .._imputation import Floats
 from .._models import Categories
 from .._quantiles import FEW_VALUES, Quantiles, moments, straightening
+from .geometry import stretch_cost
 from .screening import bin_count, group_dummies, screen
 from .settings import Settings
 
@@ -80,7 +81,10 @@ class Treatment:
         is_wide = self.is_number.sum() >= WIDE and scale is not True
         self.shares_a_unit = bool(is_wide and have_like_spreads(spreads))
         is_picture = scale == "auto" and numbers.sum() == self.is_used.sum() <= _PLANAR
-        is_picture = is_picture and spreads.max() < settings.same_unit * spreads.min()
+        if is_picture and len(spreads) > 1:
+            points = (self._values[:, numbers] - self._centres[numbers]) / spreads
+            cost = stretch_cost(points.clip(-FAR, FAR), self.resolutions[numbers], spreads)
+            is_picture = cost < settings.same_unit
         if self.shares_a_unit or scale is False or is_picture:
             self._scales[numbers] = unit = _root_mean_square(spreads)
             self.resolutions[numbers] *= 0 if self.shares_a_unit else spreads / unit

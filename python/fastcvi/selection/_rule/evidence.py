@@ -37,6 +37,8 @@ class Measures(NamedTuple):
     """In nats a row: the categories' log-likelihood as latent classes, less that as one class."""
     charge: float
     """BIC's, for the further classes, in the same unit."""
+    dispersion: float
+    """Of the table, whatever the clustering."""
     n_numbers: int
     n_categories: int
 
@@ -64,7 +66,7 @@ class Measures(NamedTuple):
         return np.asarray(thinness * closure * (1 - self.categorical_share) ** 4)
 
 
-def measure(sample: Sample, labelings: list[Codes]) -> list[Measures]:
+def measure(sample: Sample, labelings: list[Codes], dispersion: float) -> list[Measures]:
     """Each labeling puts all of the sample's rows in two or more clusters, none of them empty."""
     n_jobs, weights, levels = sample.options.n_jobs, sample.weights, sample.features.levels
     codes = [np.ascontiguousarray(labels, np.int32).view(np.uint32) for labels in labelings]
@@ -91,6 +93,7 @@ def measure(sample: Sample, labelings: list[Codes]) -> list[Measures]:
             borders[:, 6],
             (fit - fits[0]) / total,
             (len(clusters) - 1) * charge,
+            dispersion,
             sample.prepared.n_measurements,
             len(levels),
         )
@@ -107,15 +110,16 @@ def evidence(found: Measures, settings: Settings) -> float:
         min(1, columns / max(found.n_numbers, 1)) ** 2
         for columns in (settings.valley_columns, settings.gap_columns)
     )
+    evenness = min(1, shares @ apart / settings.least_balance)
     rewards = (
-        (1 - of_valleys * separation) * found.silhouettes
+        (1 - of_valleys * separation) * evenness * found.silhouettes
         + settings.balance * apart
         - settings.cut * found.cuts
         + settings.valley * of_valleys * separation * apart
         + settings.gap * of_gaps * found.weakest(gaps) * apart
     )
     weak = settings.weak_border * of_valleys * (1 - separation).sum() ** settings.weak_power
-    gain = (
-        found.gain + settings.entropy * shares @ np.log(shares) - settings.parameters * found.charge
-    )
+    excess = min(max(found.dispersion / settings.fair_dispersion - 1, 0), 1)
+    gain = found.gain - settings.parameters * found.charge
+    gain += settings.entropy * excess * shares @ np.log(shares)
     return float(shares @ rewards - weak + settings.likelihood * found.categorical_share**4 * gain)

@@ -8,7 +8,17 @@ import numpy as np
 
 from ..._table.schema import Table
 from .._labels import Candidate, Codes, by_size, filled, sizes_of, without_outliers
-from .candidates import DENSITY, Maker, Recipe, follow_ups, has_density, recipes, resolutions
+from .candidates import (
+    DENSITY,
+    Maker,
+    Recipe,
+    ample_classes,
+    follow_ups,
+    has_density,
+    recipes,
+    resolutions,
+)
+from .dispersion import dispersion
 from .evidence import Measures, evidence, measure
 from .sample import Options, Sample
 from .structure import Structure, structure
@@ -38,6 +48,12 @@ class Judge:
     @cached_property
     def _maker(self) -> Maker:
         return Maker(self.sample)
+
+    @cached_property
+    def dispersion(self) -> float:
+        if len(self.sample.features.levels) < 2:
+            return 0
+        return dispersion(self.sample, self._maker.make([ample_classes(self.sample)])[0].model)
 
     def make(self, ks: Sequence[int] | None, least_share: float) -> list[Candidate]:
         """Clusterings of the sample, of which several may share a method and k."""
@@ -87,7 +103,8 @@ class Judge:
             if key not in self._measures
         }
         if new:
-            self._measures |= zip(new, measure(self.sample, list(new.values())), strict=True)
+            found = measure(self.sample, list(new.values()), self.dispersion)
+            self._measures |= zip(new, found, strict=True)
         return [self._measures[key] for key in keys]
 
     def structure(self, winner: Codes, rivals: list[Codes]) -> Structure:

@@ -6,12 +6,14 @@ from typing import NamedTuple
 class Settings(NamedTuple):
     most_skew: float = 1.0
     """A number that is more skewed is straightened until it is not."""
-    same_unit: float = 5.0
-    """A few numbers keep their geometry if their spreads lie within this factor."""
+    same_unit: float = 0.01
+    """A few numbers keep their geometry unless that parts neighbours by this much more."""
     screens: bool = True
     """Whether repeated and unrelated columns are set aside."""
     balance: float = 0.34
     """The reward for the share of pairs of rows that the clusters tell apart."""
+    least_balance: float = 0.2
+    """The silhouette fades below this share, since splitting off strays always gives a high one."""
     cut: float = 0.32
     """The price of the share of links to near neighbours that they cut."""
     valley: float = 1.25
@@ -32,10 +34,12 @@ class Settings(NamedTuple):
     """The same for valleys."""
     likelihood: float = 2.0
     """The reward for each nat a row that latent classes gain, in a table of categories alone."""
-    entropy: float = 0.3
-    """The share of the labels' entropy that is taken off that gain."""
-    parameters: float = 0.6
-    """The share of BIC's charge that is taken off it."""
+    parameters: float = 0.55
+    """The share of BIC's charge that is taken off that gain."""
+    entropy: float = 0.45
+    """The share of the labels' entropy that is taken off it too, where classes leave more dependence."""
+    fair_dispersion: float = 0.7
+    """What ample classes leave of a latent class table. Twice as much counts in full."""
 
 
 SETTINGS = Settings()

@@ -297,3 +297,31 @@ def test_spss_stata_and_sas(read, tmp_path):
     for write in pyreadstat.write_xport, pyreadstat.write_por, pyreadstat.write_sas7bdat:
         write(frame, path)
         np.testing.assert_array_equal(read(path.read_bytes()).features, frame)
+
+
+@pytest.mark.parametrize(
+    ("options", "saving"),
+    [
+        ({}, {"na_rep": "NA"}),
+        ({}, {"sep": ";", "decimal": ","}),
+        ({"missing": ["-9"]}, {"na_rep": "-9"}),
+    ],
+)
+def test_wide_file_of_gaps_and_shared_answers(read, options, saving):
+    rng = np.random.default_rng(0)
+    numbers = np.where(rng.random((30, 120)) < 0.1, np.nan, rng.normal(size=(30, 120)).round(4))
+    frame = pd.DataFrame(numbers).add_prefix("m")
+    spellings = {"a": ["Yes", "Yes", "yes"], "b": ["Yes", "yes", "yes"], "c": ["-", "none", "-"]}
+    for name, cells in (
+        spellings | {"d": ["up", "down", " up"], "e": ["down", " up", "up"]}
+    ).items():
+        frame[name] = cells * 10
+    found = read(frame.to_csv(index=False, **saving), **options).features
+    np.testing.assert_array_equal(found.iloc[:, :120], numbers)
+    assert [found[name][:3].tolist() for name in "abcde"] == [
+        ["Yes"] * 3,
+        ["yes"] * 3,
+        ["-", "none", "-"],
+        ["up", "down", "up"],
+        ["down", "up", "up"],
+    ]

@@ -9,7 +9,6 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from .cells import Cells, Saved
-from .header import HEAD_ROWS, find_header
+from .header import find_header, take_head
 
 DELIMITERS = "\t;|,"
 """The comma is last, so that it loses a tie: it may be the decimal mark."""
@@ -47,7 +46,7 @@ def read_delimited(
         lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
         return csv.reader(lines, delimiter=mark, strict=strict)
 
-    heads = {mark: list(islice(records(mark), HEAD_ROWS)) for mark in delimiter or DELIMITERS}
+    heads = {mark: take_head(records(mark), header_row) for mark in delimiter or DELIMITERS}
     delimiter = max(heads, key=lambda mark: _regularity(heads[mark]))
     header = find_header(heads[delimiter], header_row)
     if len(header.names) == 1:

@@ -1,14 +1,16 @@
 """Finding the row of column names, below any title."""
 
 import re
+from collections.abc import Iterable
+from itertools import islice
 from statistics import median_high
 from typing import NamedTuple
 
 from .._table.schema.scales import BLANKS, is_no_answer
 
-HEAD_ROWS = 200
-"""The header is looked for in this many rows."""
-
+_HEAD_ROWS = 200
+_HEAD_CHARACTERS = 1 << 19
+"""The header is looked for in this many rows, or in fewer if they are so long."""
 _MOST_SUBHEADERS = 3
 _LEAST_ROWS = 20
 _MOST_CELLS = 20_000
@@ -24,6 +26,17 @@ class Header(NamedTuple):
     rows: int
     """How many rows come before the data."""
     notes: list[str]
+
+
+def take_head(rows: Iterable[list[str]], row_number: int | None) -> list[list[str]]:
+    """The first rows, as many as `find_header` needs."""
+    head, size, least = [], 0, (row_number or 0) + _LEAST_ROWS + 2 * _MOST_SUBHEADERS
+    for row in islice(rows, max(_HEAD_ROWS, least)):
+        head.append(row)
+        size += len("".join(row))
+        if size > _HEAD_CHARACTERS and len(head) >= least:
+            break
+    return head
 
 
 def find_header(head: list[list[str]], row_number: int | None) -> Header:

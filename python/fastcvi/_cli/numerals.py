@@ -1,5 +1,6 @@
 """Numbers as people write them: either decimal mark, grouped thousands, a sign, a currency."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -7,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+VOTING_COLUMNS = 50
 
 _NEGATIVE = r"^(?:\((.*)\)|(.+)-|\x{2212}(.*))$"
 
@@ -58,10 +61,12 @@ def read_numbers(text: Any, mark: str) -> NDArray[np.float64]:
     return np.asarray(pc.replace_substring(digits, mark, ".").cast(pa.float64()))
 
 
-def decimal_mark(samples: dict[str, Any], delimiter: str | None) -> str:
+def decimal_mark(samples: Iterable[tuple[str, Any]], delimiter: str | None) -> str:
     """The mark that samples of the number columns show. Raises if it changes a value unseen."""
     votes, doubt = 0, None
-    for name, text in samples.items():
+    for count, (name, text) in enumerate(samples):
+        if votes and count >= VOTING_COLUMNS:
+            break
         point, comma = read_numbers(text, "."), read_numbers(text, ",")
         votes += int(np.isnan(comma).sum() - np.isnan(point).sum())
         # 1.234 is taken at its word, except beside semicolons, which go with decimal commas.

@@ -1,9 +1,9 @@
 """From a file to the table that is analysed, with a note of everything done on the way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 from unicodedata import normalize
 
@@ -16,7 +16,7 @@ from .._table.columns import arrow_to_pandas
 from .cells import Cells, Saved, as_text, is_number_type, is_text_type
 from .formats import read_cells
 from .labels import as_labels
-from .numerals import decimal_mark
+from .numerals import VOTING_COLUMNS, decimal_mark
 from .values import (
     MISSING_NUMBERS,
     Numbers,
@@ -24,13 +24,13 @@ from .values import (
     as_numbers,
     as_plain_numbers,
     could_be_numbers,
+    is_words,
     sample,
     spells_na,
     tidy,
     without,
 )
 
-_VOTING_COLUMNS = 50
 _WORDED_KINDS = ("category", "answers", "identifier", "text", "ignored", "date")
 
 
@@ -153,22 +153,51 @@ def _read_numbers(
 ) -> tuple[dict[str, Numbers], str]:
     """The columns that hold numbers, and the file's decimal mark."""
     texts = {name: column for name, column in columns.items() if is_text_type(column)}
-    plain = {} if missing else dict(zip(texts, as_plain_numbers([*texts.values()]), strict=True))
-    pointed = (name for name in plain if plain[name] and _has_point(texts[name]))
-    voters = [*(name for name in texts if not plain.get(name)), *islice(pointed, _VOTING_COLUMNS)]
-    samples = {n: without(as_text(sample(texts[n])), (*MISSING_NUMBERS, *missing)) for n in voters}
-    mark = decimal or decimal_mark(
-        {name: text for name, text in samples.items() if could_be_numbers(text)}, delimiter
-    )
-    readings = {}
-    for name, column in columns.items():
-        if name in texts or is_number_type(column):
-            reading = plain.get(name)
-            if reading is None or (mark == "," and _has_point(column)):
-                reading = as_numbers(column, mark, missing)
-            if reading is not None:
-                readings[name] = reading
-    return readings, mark
+    texts = {
+        name: text for name, text in texts.items() if _starts_plainly(text) or not is_words(text)
+    }
+
+    def read_plainly(names: list[str], mark: str) -> dict[str, Numbers | None]:
+        found = as_plain_numbers([texts[name] for name in names], mark, missing)
+        return dict(zip(names, found, strict=True))
+
+    plain = read_plainly([*texts], ".")
+    mark = decimal or decimal_mark(_voters(texts, plain, delimiter, missing), delimiter)
+    if mark == ",":
+        plain |= read_plainly([n for n in texts if not plain[n] or _has_point(texts[n])], mark)
+    readings = {
+        name: plain.get(name) or as_numbers(column, mark, missing)
+        for name, column in columns.items()
+        if name in texts or is_number_type(column)
+    }
+    return {name: reading for name, reading in readings.items() if reading}, mark
+
+
+def _starts_plainly(text: Any) -> bool:
+    return bool((text[0].as_py() or "").lstrip("-").replace(".", "", 1).isdecimal())
+
+
+def _voters(
+    texts: Mapping[str, Any],
+    plain: Mapping[str, Numbers | None],
+    delimiter: str | None,
+    missing: Sequence[str],
+) -> Iterator[tuple[str, Any]]:
+    """Samples of the columns that may show the decimal mark."""
+
+    def samples(names: Iterator[str]) -> Iterator[tuple[str, Any]]:
+        for name in names:
+            text = without(as_text(sample(texts[name])), (*MISSING_NUMBERS, *missing))
+            if could_be_numbers(text):
+                yield name, text
+
+    others = samples(name for name in texts if not plain[name])
+    first = list(islice(others, 1))
+    if not first and delimiter != ";":
+        # Nothing could outvote the decimal point.
+        return iter(())
+    pointed = (name for name in texts if plain[name] and _has_point(texts[name]))
+    return chain(first, samples(islice(pointed, VOTING_COLUMNS // 2)), others)
 
 
 def _has_point(text: Any) -> bool:
@@ -181,11 +210,11 @@ def _is_na_missing(
     """What the file as a whole shows: by its quotation marks, or by an NA among numbers."""
     if cells.quotes_na is not None:
         return None if cells.quotes_na else True
+    spellings = []
     for name, reading in numbers.items():
-        gaps = np.isnan(reading.values)
-        if gaps.any() and spells_na(as_text(columns[name].filter(gaps))):
-            return True
-    return None
+        if is_text_type(column := columns[name]) and (gaps := np.isnan(reading.values)).any():
+            spellings.append(column.filter(gaps).cast(pa.string()))
+    return True if spellings and spells_na(as_text(pa.concat_arrays(spellings))) else None
 
 
 def _as_values(
@@ -306,7 +335,8 @@ def _ends_in_totals(columns: list[Numbers]) -> bool:
     """Whether the last row's numbers, or half of them, are each the sum of several above."""
     ending = [column.values for column in columns if np.isfinite(column.values[-1])]
     sums = sum(
-        abs(values[-1]) > np.fmax.reduce(abs(values[:-1]), initial=0)
+        not abs(values[-1]) <= abs(values[0])
+        and abs(values[-1]) > np.fmax.reduce(abs(values[:-1]), initial=0)
         and abs(values[-1] - np.nansum(values[:-1])) < 1e-4 * abs(values[-1])
         and np.count_nonzero(np.nan_to_num(values[:-1])) > 4
         for values in ending
@@ -315,5 +345,7 @@ def _ends_in_totals(columns: list[Numbers]) -> bool:
 
 
 def _narrowed(values: Any) -> Any:
-    is_whole = ((values == np.rint(values)) & (abs(values) <= 2**53)).all()
+    is_whole = (
+        values[0].is_integer() and ((values == np.rint(values)) & (abs(values) <= 2**53)).all()
+    )
     return values.astype(np.int64) if is_whole else values

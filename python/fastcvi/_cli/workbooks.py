@@ -17,7 +17,7 @@ from python_calamine import (
 )
 
 from .cells import Cells, Saved
-from .header import HEAD_ROWS, find_header
+from .header import find_header, take_head
 
 _OTHER_ARCHIVES = {"word/": "a Word document", "ppt/": "a presentation", ".npy": "NumPy arrays"}
 
@@ -35,7 +35,9 @@ def read_workbook(content: bytes, name: str | None, header_row: int | None) -> C
         [cell.value if type(cell) is CellError else cell for cell in row]
         for row in sheet.to_python(skip_empty_area=False, preserve_errors=True)
     ]
-    header = find_header([list(map(_spelled, row)) for row in rows[:HEAD_ROWS]], header_row)
+    header = find_header(
+        take_head((list(map(_spelled, row)) for row in rows), header_row), header_row
+    )
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         # A cell merged down a column stands for each of its rows.
         if top >= header.rows and left == right < len(header.names):

@@ -46,18 +46,19 @@ def force(
 _Floats = NDArray[np.float64]
 _Sparse = tuple[NDArray[Any], NDArray[Any], NDArray[Any], int]
 _Rows = NDArray[Any] | _Sparse
+_Stream = _Rows | tuple[list[list[NDArray[Any]]], Any]
 _Units = tuple[bool, float | None]
 _Centres = tuple[_Floats, _Floats]
 
-def largest_magnitude(x: _Rows, n_jobs: int | None) -> float: ...
+def largest_magnitude(x: _Stream, n_jobs: int | None) -> float: ...
 def cluster_moments(
-    x: _Rows, units: _Units, labels: Partition, n_jobs: int | None
+    x: _Stream, units: _Units, labels: Partition, n_jobs: int | None
 ) -> list[_Floats]: ...
 def around_centres(
-    name: str, x: _Rows, units: _Units, labels: Partition, centres: _Centres, n_jobs: int | None
+    name: str, x: _Stream, units: _Units, labels: Partition, centres: _Centres, n_jobs: int | None
 ) -> _Floats: ...
 def radius_ratio_sums(
-    x: _Rows,
+    x: _Stream,
     units: _Units,
     labels: Partition,
     places: NDArray[np.int32],
@@ -65,7 +66,12 @@ def radius_ratio_sums(
     n_jobs: int | None,
 ) -> _Floats: ...
 def density_between(
-    x: _Rows, units: _Units, labels: Partition, centres: _Centres, radius: float, n_jobs: int | None
+    x: _Stream,
+    units: _Units,
+    labels: Partition,
+    centres: _Centres,
+    radius: float,
+    n_jobs: int | None,
 ) -> float: ...
 def centre_gaps(centres: _Centres, n_jobs: int | None) -> list[float]: ...
 def log_determinant(matrix: _Floats) -> float: ...
@@ -94,7 +100,7 @@ def silhouettes_from_columns(
     x: NDArray[Any], numbers: int, labelings: list[Partition], n_jobs: int | None
 ) -> list[_Floats]: ...
 def silhouette_from_moments(
-    x: _Rows,
+    x: _Stream,
     units: _Units,
     labels: _Placed,
     clusters: tuple[_Centres, _Floats, _Floats, _Floats],
@@ -153,7 +159,7 @@ def weigh_features(
 ) -> tuple[_Floats, _Floats | None]: ...
 def particularize(supports: NDArray[Any], threshold: float) -> NDArray[np.float64]: ...
 def sledge(
-    counts: NDArray[Any],
+    counts: _Rows,
     sizes: NDArray[Any],
     bounds: tuple[float, float | None],
     weights: tuple[float, ...],
@@ -161,7 +167,7 @@ def sledge(
     n_jobs: int | None,
 ) -> NDArray[np.float64]: ...
 def cubage(
-    present: NDArray[Any],
+    present: _Rows,
     missing: NDArray[Any] | None,
     sizes: NDArray[Any],
     widths: NDArray[np.uintp],

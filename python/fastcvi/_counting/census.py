@@ -14,7 +14,7 @@ from .. import _core
 from .._chunks import InMemory, places_among, read_source
 from .._table import Labels
 from .._table.features import Categorical, Features, read_features
-from .counts import Counts, NotBinaryError, count
+from .counts import Counts, NotBinaryError, count, count_sparsely
 from .merging import feature_places, merge
 
 Reader = Callable[[Any, NDArray[np.bool_] | None, int | None], Features]
@@ -47,10 +47,12 @@ def take_census(
     n_jobs: int | None,
     *,
     if_not_binary: Reader | None = None,
+    may_be_sparse: bool = False,
 ) -> Census:
     """Counts the features in each cluster.
 
     Rows in which `read` meets a number other than 0 and 1 are read again by `if_not_binary`.
+    If it `may_be_sparse`, a large table of counts that is mostly zeros stores only the others.
     """
     source = read_source(X, labels, noise_label, n_jobs, takes_gaps=True)
     threads = source.n_jobs
@@ -59,6 +61,9 @@ def take_census(
         return rows, read(rows, None, threads)
 
     def count_chunk(chunk: tuple[Any, Features], found: Labels) -> Counts:
+        is_whole = may_be_sparse and isinstance(source, InMemory)
+        if is_whole and (sparse := count_sparsely(chunk[1], found)):
+            return sparse
         try:
             return count(chunk[1], found, threads)
         except NotBinaryError:

@@ -6,9 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._table import Labels
+from .._table import Csr, Labels, read_sparse
 from .._table.features import Features
 from .._table.layout import Layout
+from .._table.points import is_binary
+
+_CELLS_PER_STORED_CELL = 16
+_LEAST_SPARSE_CELLS = 1 << 20
+"""A table of counts is worth keeping sparse if it is this large, and that much larger than X."""
 
 
 class Counts(NamedTuple):
@@ -19,8 +24,8 @@ class Counts(NamedTuple):
     n_rows: int
     """Noise included."""
     layout: Layout
-    present: NDArray[Any]
-    """Clusters by features."""
+    present: Any
+    """Clusters by features: an array, or from `count_sparsely` a `Csr`."""
     missing: NDArray[Any] | None
     """Clusters by columns, if any cell is missing."""
 
@@ -41,6 +46,26 @@ class Counts(NamedTuple):
 
 class NotBinaryError(ValueError):
     """A column of numbers holds something other than 0, 1 and missing cells."""
+
+
+def count_sparsely(features: Features, labels: Labels) -> Counts | None:
+    """For complete 0/1 cells in a sparse matrix, if most clusters lack most features."""
+    if isinstance(features.cells, list) or features.omits_zeros:
+        return None
+    cells, transposed = Csr(*features.cells[0]), features.cells[1]
+    partition, n_clusters = labels.partition, len(labels.names)
+    least = max(_LEAST_SPARSE_CELLS, _CELLS_PER_STORED_CELL * len(cells.values))
+    if n_clusters * len(features.layout.names) < least or not is_binary(cells):
+        return None
+    from scipy.sparse import csr_array
+
+    matrix = csr_array((cells.values[:, 0], cells.columns, cells.starts), cells.shape)
+    matrix.check_format()
+    rows = np.flatnonzero(partition.codes >= 0)
+    weights = np.ones(len(rows)) if partition.weights is None else partition.weights[rows]
+    members = csr_array((weights, (partition.codes[rows], rows)), (n_clusters, features.n_rows))
+    present = read_sparse(members @ (matrix.T if transposed else matrix))
+    return Counts(labels.names, partition.masses, features.n_rows, features.layout, present, None)
 
 
 def count(features: Features, labels: Labels, n_jobs: int | None) -> Counts:

@@ -42,7 +42,13 @@ def cubage_score(
     # 0/1 columns have the faster kernel, and it stops at the first other number.
     flags, codes = reader(categorical), reader(categorical, whole_codes=True)
     counts = take_census(
-        X, with_weights(labels, sample_weight), flags, noise_label, n_jobs, if_not_binary=codes
+        X,
+        with_weights(labels, sample_weight),
+        flags,
+        noise_label,
+        n_jobs,
+        if_not_binary=codes,
+        may_be_sparse=True,
     ).counts
     widths = counts.layout.widths().view(np.uintp)
     return _core.cubage(counts.present, counts.missing, counts.sizes, widths, n_jobs)

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._chunks import Source, places_among
-from .._table import Csr, Labels, read_rows
+from .._table import Labels, read_stream
 from .._table.labels import check_not_all_singletons, unite_names
+from .._table.streams import Stream, name_missing_cell
 
 Units = tuple[bool, float | None]
 """Whether rows count by direction alone, and the largest absolute value if X is scaled."""
@@ -35,11 +36,11 @@ class Moments(NamedTuple):
 def find_moments(source: Source, cosine: bool = False) -> tuple[Moments, Units]:
     """One pass, unless squares overflow or vanish; then X is measured, scaled and read again."""
     units: Units = (cosine, None)
-    moments = source.reduce(read_rows, partial(_of_chunk, units, source.n_jobs), _merge)
+    moments = source.reduce(read_stream, partial(_of_chunk, units, source.n_jobs), _merge)
     check_not_all_singletons(source.sizes)
     if not (cosine or _in_range(moments)):
         units = (False, find_largest(source))
-        moments = source.reduce(read_rows, partial(_of_chunk, units, source.n_jobs), _merge)
+        moments = source.reduce(read_stream, partial(_of_chunk, units, source.n_jobs), _merge)
     return moments, units
 
 
@@ -58,13 +59,13 @@ def around_centres(name: str, source: Source, moments: Moments, units: Units) ->
         table[held] = found.reshape(-1, width)
         return table.ravel()
 
-    return np.asarray(source.reduce(read_rows, of_chunk, operator.add))
+    return np.asarray(source.reduce(read_stream, of_chunk, operator.add))
 
 
 def find_largest(source: Source) -> float:
     """The largest absolute value of X, which must be finite."""
     n_jobs = source.n_jobs
-    return source.reduce(read_rows, lambda x, _: _core.largest_magnitude(x, n_jobs), max)
+    return source.reduce(read_stream, lambda x, _: _core.largest_magnitude(x, n_jobs), max)
 
 
 def _in_range(moments: Moments) -> bool:
@@ -76,9 +77,15 @@ def _in_range(moments: Moments) -> bool:
     )
 
 
-def _of_chunk(units: Units, n_jobs: int | None, x: NDArray[Any] | Csr, labels: Labels) -> Moments:
-    anchors, offsets, scatter, blanks = _core.cluster_moments(x, units, labels.partition, n_jobs)
-    shape = len(scatter), x.n_columns if isinstance(x, Csr) else x.shape[1]
+def _of_chunk(units: Units, n_jobs: int | None, x: Stream, labels: Labels) -> Moments:
+    try:
+        anchors, offsets, scatter, blanks = _core.cluster_moments(
+            x, units, labels.partition, n_jobs
+        )
+    except ValueError:
+        name_missing_cell(x)
+        raise
+    shape = len(scatter), x.shape[1]
     sizes = labels.partition.masses.astype(np.float64)
     return Moments(
         labels.names, sizes, anchors.reshape(shape), offsets.reshape(shape), scatter, blanks

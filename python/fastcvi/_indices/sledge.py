@@ -113,7 +113,14 @@ def sledge_score_clusters(
         check_count("max_len", max_len)
     factors = _check_weights(weights)
     read = reader(categorical, stored_zeros=max_len != 1)
-    census = take_census(X, with_weights(labels, sample_weight), read, noise_label, n_jobs)
+    census = take_census(
+        X,
+        with_weights(labels, sample_weight),
+        read,
+        noise_label,
+        n_jobs,
+        may_be_sparse=max_len == 1,
+    )
     counts = census.counts
     table, sizes = counts.present, counts.sizes
     if max_len == 1 and counts.missing is not None:

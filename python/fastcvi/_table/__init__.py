@@ -5,6 +5,7 @@ from .labels import Labels, read_labels
 from .options import check_choice, check_count, check_fraction, is_cosine
 from .points import read_points, read_rows
 from .sparse import Csr, as_scipy_sparse, read_sparse
+from .streams import read_stream
 from .tables import read_columns
 
 __all__ = [
@@ -21,4 +22,5 @@ __all__ = [
     "read_points",
     "read_rows",
     "read_sparse",
+    "read_stream",
 ]

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 _LEAST_STEPS = 1000
 """Neighbouring integers may be rounded to floats if they are this many roundings apart."""
 
+_ONE_COLUMN = "; for a single column, pass X.reshape(-1, 1), or for a Series X.to_frame()"
+
 _DASK_REFUSED = {
     "X": (
         "X is a Dask collection, but this needs all rows at once and does not gather them by "
@@ -26,7 +28,7 @@ _DASK_REFUSED = {
 def is_instance(value: object, module: str, *classes: str) -> bool:
     """`isinstance` without importing `module`: if it is not loaded, nothing can be from it."""
     loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(value, tuple(getattr(loaded, c) for c in classes))
+    return loaded is not None and isinstance(value, tuple([getattr(loaded, c) for c in classes]))
 
 
 def is_sparse(value: object) -> bool:
@@ -47,12 +49,16 @@ def is_masked(value: object) -> bool:
     return is_instance(value, "numpy.ma", "MaskedArray") and bool(np.ma.is_masked(value))
 
 
+def is_arrow_table(value: object) -> bool:
+    return is_instance(value, "pyarrow", "Table", "RecordBatch")
+
+
 def is_frame(value: object) -> bool:
     """Whether `value` is a table of named columns, each with a type of its own."""
     return (
         is_instance(value, "pandas", "DataFrame")
         or is_instance(value, "polars", "DataFrame")
-        or is_instance(value, "pyarrow", "Table", "RecordBatch")
+        or is_arrow_table(value)
         or (isinstance(value, np.ndarray) and value.dtype.names is not None)
     )
 
@@ -76,6 +82,7 @@ def as_array(value: Any, what: str) -> NDArray[Any]:
         if array.ndim == 0:
             raise ValueError(
                 f"{what} must be an array, a list or a table; got {type(value).__name__}"
+                + _what_was_meant(value, what)
             )
         return array
     if value and isinstance(value[0], str):
@@ -89,6 +96,13 @@ def as_array(value: Any, what: str) -> NDArray[Any]:
     if kind in "US" or (kind == "f" and (np.abs(array) >= 2.0**53).any()):
         return np.array(value, dtype=object)
     return array
+
+
+def _what_was_meant(value: object, what: str) -> str:
+    if isinstance(value, str) and what != "X":
+        return f"; pass the column itself, as X[{value!r:.40}]"
+    held = [name for name in ("labels", "labels_") if what == "labels" and name in dir(value)]
+    return f"; pass its .{held[0]}" if held else ""
 
 
 def _why_ragged(rows: Any, what: str) -> str:
@@ -106,7 +120,7 @@ def check_shape(shape: tuple[int, ...]) -> None:
     if shape[:1] == (0,):
         raise ValueError("X has no rows")
     if len(shape) != 2:
-        hint = "; for a single column, pass X.reshape(-1, 1)" if len(shape) == 1 else ""
+        hint = _ONE_COLUMN if len(shape) == 1 else ""
         raise ValueError(f"X must be 2-D, rows by columns, but has shape {shape}{hint}")
     if shape[1] == 0:
         raise ValueError("X has no columns")

@@ -189,6 +189,11 @@ def arrow_to_pandas(data: Any) -> Any:
     import pandas as pd
     import pyarrow as pa
 
+    if pa.types.is_dictionary(data.type) and isinstance(data.type.value_type, pa.BaseExtensionType):
+        # Such as the intervals of `pandas.cut`.
+        whole = data.combine_chunks() if isinstance(data, pa.ChunkedArray) else data
+        codes, names = np.asarray(whole.indices.fill_null(-1)), arrow_to_pandas(whole.dictionary)
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(names), data.type.ordered))
     try:
         return data.to_pandas(date_as_object=False)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .arrays import borrowable
-from .columns import Column
+from .bits import packable, read_bits, runs
+from .columns import Column, read_column
 from .layout import Layout, Span
 from .schema.overrides import Categorical, coded_columns
 from .sparse import as_scipy_sparse, densify, read_sparse
-from .tables import as_table, column_names, plain_numbers, read_columns, table_shape
+from .tables import as_table, column_names, plain_numbers, raw_columns, read_columns, table_shape
 
 __all__ = ["Block", "Categorical", "Features", "column_block", "from_blocks", "read_features"]
 
@@ -21,6 +22,7 @@ class Block(NamedTuple):
     """Neighbouring columns, as the count kernel borrows them."""
 
     cells: NDArray[Any]
+    """A row for each row; or for 0/1 columns, a row of bytes for each eight rows."""
     categories: NDArray[Any] | None = None
     low: int = 0
     """The cell that stands for the first category."""
@@ -58,6 +60,9 @@ def read_features(
     names = column_names(table)
     declared = coded_columns(categorical, names)
     coded = declared | whole_codes
+    if any(are_packed := packable(table)):
+        blocks = _with_bits(table, (are_packed & ~coded).tolist(), declared, whole_codes)
+        return from_blocks(len(table), names, blocks)
     numbers = plain_numbers(table)
     if numbers is None and (sparse := as_scipy_sparse(table)) is not None:
         if not coded.any():
@@ -73,6 +78,23 @@ def read_features(
         columns = zip(read_columns(table), declared, strict=True)
         blocks = [column_block(column, is_coded, whole_codes) for column, is_coded in columns]
     return from_blocks(table_shape(table)[0], names, blocks)
+
+
+def _with_bits(
+    table: Any, are_packed: list[bool], declared: NDArray[np.bool_], whole_codes: bool
+) -> list[Block]:
+    blocks = []
+    columns = (
+        [] if all(are_packed) else [*zip(column_names(table), raw_columns(table), strict=True)]
+    )
+    for places, is_packed in runs(are_packed):
+        if is_packed:
+            blocks.append(Block(read_bits(table, places)))
+        else:
+            blocks += [
+                column_block(read_column(*columns[p]), declared[p], whole_codes) for p in places
+            ]
+    return blocks
 
 
 def from_blocks(n_rows: int, names: Sequence[Any], blocks: list[Block]) -> Features:

@@ -10,7 +10,7 @@ from .. import _core
 from .arrays import borrowable, check_resolution, check_shape, fits_floats, is_sparse
 from .columns import Column
 from .sparse import Csr, as_scipy_sparse, densify, read_sparse
-from .tables import as_table, column_names, plain_numbers, read_columns
+from .tables import as_table, column_names, copied_numbers, plain_numbers, read_columns
 
 
 def read_points(X: Any) -> NDArray[Any]:
@@ -23,7 +23,9 @@ def read_points(X: Any) -> NDArray[Any]:
         table = densify(table)
     array = plain_numbers(table)
     if array is None:
-        array = np.stack([_coordinates(column) for column in read_columns(table)]).T
+        array = copied_numbers(table)
+        if array is None or np.isnan(array.min()):
+            array = np.stack([coordinates(column) for column in read_columns(table)]).T
         return borrowable(array)
     return _checked(array, column_names(table))
 
@@ -56,7 +58,8 @@ def is_plain_binary(X: Any) -> bool:
     return plain and is_binary(read_rows(X))
 
 
-def _coordinates(column: Column) -> NDArray[Any]:
+def coordinates(column: Column) -> NDArray[Any]:
+    """One column's numbers. Anything else is an error that names it."""
     name, values, categories = column
     if (values if categories is None else categories).dtype.kind in "mM":
         raise ValueError(
@@ -68,8 +71,9 @@ def _coordinates(column: Column) -> NDArray[Any]:
             if not isinstance(value, (int, float)):
                 raise ValueError(
                     f"column {name!r} holds {value!r} at row {np.argmax(values == code)}, but this "
-                    "index needs numbers; encode or drop the column, or use an index for "
-                    'categories, such as silhouette_score with metric="hamming"'
+                    "index needs numbers; encode or drop the column, or use "
+                    'silhouette_score with metric="gower" for a mixed table, or "hamming" for '
+                    "categories alone"
                 )
         check_resolution(categories, name)
         values = np.append(categories.astype(np.float64), np.nan)[values]

@@ -20,6 +20,10 @@ class Csr(NamedTuple):
     """Of shape (n_stored, 1)."""
     n_columns: int
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.starts) - 1, self.n_columns
+
 
 def as_scipy_sparse(X: Any) -> Any:
     """X as a SciPy matrix if it is one, or a pandas frame that stores only non-zeros; else None."""

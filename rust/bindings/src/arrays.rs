@@ -60,7 +60,7 @@ enum IndexArray<'py> {
     Wide(PyReadonlyArray1<'py, i64>),
 }
 
-/// What `_input.read_sparse` returns.
+/// What `_table.read_sparse` returns.
 #[derive(FromPyObject)]
 pub struct SparseArray<'py>(PyReadonlyArray1<'py, i64>, IndexArray<'py>, Array<'py>, usize);
 

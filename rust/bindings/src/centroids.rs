@@ -1,8 +1,9 @@
 //! Cluster moments, and the indices that finish from them.
 
 use fastcvi_core::indices::{davies_bouldin, s_dbw};
-use fastcvi_core::input::Scale;
+use fastcvi_core::input::columns::Batch;
 use fastcvi_core::input::stream::{Storage, Stream, Units};
+use fastcvi_core::input::{Matrix, Scale};
 use fastcvi_core::kernels::centres::{self, Centres};
 use fastcvi_core::kernels::moments::moments;
 use fastcvi_core::kernels::{deviations, scatter};
@@ -11,7 +12,7 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyUntyped
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::{Array, SparseArray};
+use crate::arrays::{Array, SparseArray, require};
 use crate::call::{Jobs, run};
 use crate::partition::PyPartition;
 
@@ -27,20 +28,68 @@ pub enum Rows<'py> {
 #[derive(Clone, Copy, Default, FromPyObject)]
 pub struct UnitChoice(bool, Option<f64>);
 
+impl UnitChoice {
+    fn units(self) -> Units {
+        match self {
+            Self(true, _) => Units::Directions,
+            Self(_, Some(largest)) => {
+                Units::Scaled(Scale::to_exponent(largest, Scale::TOP_EXPONENT))
+            }
+            Self(_, None) => Units::Raw,
+        }
+    }
+}
+
 impl Rows<'_> {
     pub fn stream(&self, units: UnitChoice) -> PyResult<Stream<'_>> {
         let storage = match self {
             Self::Dense(array) => Storage::Dense(array.matrix()),
             Self::Sparse(array) => Storage::Sparse(array.csr()?),
         };
-        let units = match units {
-            UnitChoice(true, _) => Units::Directions,
-            UnitChoice(_, Some(largest)) => {
-                Units::Scaled(Scale::to_exponent(largest, Scale::TOP_EXPONENT))
+        Ok(Stream { storage, units: units.units() })
+    }
+}
+
+/// What `_table.read_stream` returns, for passes that keep no copy of X.
+#[derive(FromPyObject)]
+pub enum Table<'py> {
+    Rows(Rows<'py>),
+    Columns {
+        /// For each run of rows, its columns side by side.
+        batches: Vec<Vec<Array<'py>>>,
+    },
+}
+
+impl Table<'_> {
+    /// The views that a stream of a data frame borrows.
+    pub fn batches(&self) -> PyResult<Vec<Batch<'_>>> {
+        let Self::Columns { batches } = self else { return Ok(Vec::new()) };
+        let mut found: Vec<Batch> = Vec::new();
+        for arrays in batches {
+            let parts: Vec<Matrix> = arrays.iter().map(Array::matrix).collect();
+            let (start, rows) = (
+                found.last().map_or(0, |last| last.rows.end),
+                parts.first().map_or(0, Matrix::rows),
+            );
+            let columns = parts.iter().map(Matrix::columns).sum();
+            require(rows > 0 && columns > 0 && parts.iter().all(|part| part.rows() == rows))?;
+            require(found.iter().take(1).all(|first| first.columns == columns))?;
+            found.push(Batch { rows: start..start + rows, columns, parts });
+        }
+        require(!found.is_empty()).map(|()| found)
+    }
+
+    pub fn stream<'a>(
+        &'a self,
+        batches: &'a [Batch<'a>],
+        units: UnitChoice,
+    ) -> PyResult<Stream<'a>> {
+        match self {
+            Self::Rows(rows) => rows.stream(units),
+            Self::Columns { .. } => {
+                Ok(Stream { storage: Storage::Columns(batches), units: units.units() })
             }
-            UnitChoice(_, None) => Units::Raw,
-        };
-        Ok(Stream { storage, units })
+        }
     }
 }
 
@@ -57,8 +106,9 @@ impl CentreArrays<'_> {
 }
 
 #[pyfunction]
-fn largest_magnitude(py: Python, x: Rows, n_jobs: Jobs) -> PyResult<f64> {
-    let x = x.stream(UnitChoice::default())?;
+fn largest_magnitude(py: Python, x: Table, n_jobs: Jobs) -> PyResult<f64> {
+    let batches = x.batches()?;
+    let x = x.stream(&batches, UnitChoice::default())?;
     run(py, n_jobs, |rt| x.largest(rt))
 }
 
@@ -66,12 +116,13 @@ fn largest_magnitude(py: Python, x: Rows, n_jobs: Jobs) -> PyResult<f64> {
 #[pyfunction]
 fn cluster_moments<'py>(
     py: Python<'py>,
-    x: Rows,
+    x: Table,
     units: UnitChoice,
     labels: &PyPartition,
     n_jobs: Jobs,
 ) -> PyResult<[Floats<'py>; 4]> {
-    let x = x.stream(units)?;
+    let batches = x.batches()?;
+    let x = x.stream(&batches, units)?;
     let found = run(py, n_jobs, |rt| moments(&x, &labels.0, rt))?;
     Ok([found.anchors, found.offsets, found.scatter, found.blanks].map(|v| v.into_pyarray(py)))
 }
@@ -81,7 +132,7 @@ fn cluster_moments<'py>(
 fn around_centres<'py>(
     py: Python<'py>,
     name: &str,
-    x: Rows,
+    x: Table,
     units: UnitChoice,
     labels: &PyPartition,
     centres: CentreArrays,
@@ -94,21 +145,23 @@ fn around_centres<'py>(
         "cluster_log_determinants" => scatter::cluster_log_determinants,
         _ => return Err(PyValueError::new_err(format!("no kernel is named {name:?}"))),
     };
-    let (x, centres) = (x.stream(units)?, centres.centres()?);
+    let batches = x.batches()?;
+    let (x, centres) = (x.stream(&batches, units)?, centres.centres()?);
     Ok(run(py, n_jobs, |rt| pass(&x, &labels.0, centres, rt))?.into_pyarray(py))
 }
 
 #[pyfunction]
 fn radius_ratio_sums<'py>(
     py: Python<'py>,
-    x: Rows,
+    x: Table,
     units: UnitChoice,
     labels: &PyPartition,
     places: PyReadonlyArray1<i32>,
     centres: CentreArrays,
     n_jobs: Jobs,
 ) -> PyResult<Floats<'py>> {
-    let (x, centres, places) = (x.stream(units)?, centres.centres()?, places.as_slice()?);
+    let batches = x.batches()?;
+    let (x, centres, places) = (x.stream(&batches, units)?, centres.centres()?, places.as_slice()?);
     let sums =
         run(py, n_jobs, |rt| deviations::radius_ratio_sums(&x, &labels.0, places, centres, rt));
     Ok(sums?.into_pyarray(py))
@@ -117,14 +170,15 @@ fn radius_ratio_sums<'py>(
 #[pyfunction]
 fn density_between(
     py: Python,
-    x: Rows,
+    x: Table,
     units: UnitChoice,
     labels: &PyPartition,
     centres: CentreArrays,
     radius: f64,
     n_jobs: Jobs,
 ) -> PyResult<f64> {
-    let (x, centres) = (x.stream(units)?, centres.centres()?);
+    let batches = x.batches()?;
+    let (x, centres) = (x.stream(&batches, units)?, centres.centres()?);
     run(py, n_jobs, |rt| s_dbw::density_between(&x, &labels.0, centres, radius, rt))
 }
 

@@ -67,7 +67,7 @@ fn frequent_in<'py>(
     sizes: Sizes,
     min_support: f64,
 ) -> PyResult<Masks<'py>> {
-    let (sizes, counts) = (&sizes_for(&counts, sizes)?, counts.matrix());
+    let (sizes, counts) = (&sizes_for(counts.matrix().rows(), sizes)?, counts.matrix());
     Ok(run(py, Jobs(1), |_| patterns::frequent_in(counts, sizes, min_support))?.into_pyarray(py))
 }
 

@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 
 use crate::arrays::{Array, SparseArray, require};
 use crate::call::{Jobs, run, to_exception};
-use crate::centroids::{CentreArrays, Floats, Rows, UnitChoice};
+use crate::centroids::{CentreArrays, Floats, Rows, Table, UnitChoice};
 use crate::pairs::Measured;
 use crate::partition::{PyPartition, unwrapped};
 
@@ -71,13 +71,14 @@ fn silhouettes_from_columns<'py>(
 #[pyfunction]
 fn silhouette_from_moments<'py>(
     py: Python<'py>,
-    x: Rows,
+    x: Table,
     units: UnitChoice,
     labels: Placed,
     clusters: (CentreArrays, Column, Column, Column),
     n_jobs: Jobs,
 ) -> PyResult<Floats<'py>> {
-    let (x, codes) = (x.stream(units)?, labels.codes()?);
+    let batches = x.batches()?;
+    let (x, codes) = (x.stream(&batches, units)?, labels.codes()?);
     let spheres = Spheres {
         centres: clusters.0.centres()?,
         sizes: clusters.1.as_slice()?,

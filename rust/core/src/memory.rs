@@ -11,6 +11,8 @@ use bytemuck::Zeroable;
 
 use crate::{Error, Result};
 
+pub const CACHE_LINE: usize = 64;
+
 /// Address space only, since its pages are never touched.
 const RESERVE_BYTES: usize = 1 << 26;
 
@@ -85,13 +87,18 @@ pub fn no_room_for<T>(count: usize) -> Error {
 /// Asks for the memory at these addresses to be brought into cache, where the processor can.
 #[inline(always)]
 pub fn prefetch(addresses: std::ops::Range<usize>) {
+    addresses.step_by(CACHE_LINE).for_each(prefetch_line);
+}
+
+#[inline(always)]
+pub fn prefetch_line(address: usize) {
     #[cfg(target_arch = "x86_64")]
     #[expect(unsafe_code, reason = "Rust has no safe prefetch yet")]
-    for address in addresses.step_by(64) {
+    {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 has the instruction, and it is a hint that never faults.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address)) };
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = addresses;
+    let _ = address;
 }

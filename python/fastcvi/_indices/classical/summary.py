@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ... import _core
 from ..._chunks import InMemory, Source, places_among
-from ..._table import Labels, check_choice, read_points, read_rows
+from ..._table import Labels, check_choice, read_stream
 from ..._table.labels import check_not_all_singletons
 from ..._table.metrics import Measured
 from ..moments import around_centres, find_largest, find_moments
@@ -116,11 +116,11 @@ class Centres:
             places = places_among(names, labels)
             return _core.radius_ratio_sums(x, units, labels.partition, places, centres, n_jobs)
 
-        return np.asarray(self._source.reduce(read_rows, of_chunk, operator.add) / self.sizes)
+        return np.asarray(self._source.reduce(read_stream, of_chunk, operator.add) / self.sizes)
 
     def density_between(self, radius: float) -> float:
         source = _in_memory(self._source)
-        x, partition = source.data.form(read_points), source.labels.partition
+        x, partition = source.data.form(read_stream), source.labels.partition
         return _core.density_between(
             x, self._units, partition, self._centres, radius / self._step, source.n_jobs
         )

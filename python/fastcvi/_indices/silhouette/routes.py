@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ... import _core
 from ..._chunks import InMemory, Source, places_among
-from ..._table import Csr, Labels, read_points, read_rows
+from ..._table import Csr, Labels, read_points, read_rows, read_stream
 from ..._table.gower import read_gower
 from ..._table.labels import check_not_all_singletons
 from ..._table.metrics import on_sphere
@@ -62,7 +62,7 @@ def silhouettes(
         name = "sqeuclidean"
     if name in ("cosine", "sqeuclidean"):
         return [
-            each.map(read_rows, squared_coefficients(each, name == "cosine")) for each in sources
+            each.map(read_stream, squared_coefficients(each, name == "cosine")) for each in sources
         ]
     if name == "hamming":
         return [from_counts(source, bool(categorical)) for source in sources]

@@ -1,5 +1,6 @@
 """The cells of any container, before anything is decided about them."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence, Sized
 from typing import Any, NamedTuple
 
@@ -9,13 +10,31 @@ from numpy.typing import NDArray
 from ..arrays import is_instance
 from ..columns import Column, NestedError, arrow_to_pandas, read_column
 from ..sparse import as_scipy_sparse, canonical_rows, densify
-from ..tables import as_table, column_names, numeric_dtypes, plain_numbers, raw_columns, table_shape
+from ..tables import (
+    as_table,
+    column_names,
+    column_types,
+    copied_numbers,
+    plain_numbers,
+    raw_columns,
+    table_shape,
+    take_columns,
+)
 from .fields import Level, plain_level
 
 _MANY_COLUMNS = 100
+_MOST_STACKED_CELLS = 1 << 25
+"""So many columns are quicker to copy into one array, up to this size, than to visit each."""
 
 LIST_MARK = "\x1f"
 """A cell that holds a list is read as text with this before each item."""
+
+
+class Stack(NamedTuple):
+    """Many columns of numbers from among a table's others, as one array."""
+
+    positions: NDArray[np.intp]
+    cells: NDArray[Any]
 
 
 class Source(NamedTuple):
@@ -29,6 +48,8 @@ class Source(NamedTuple):
     """The levels of the columns that the container declares to be ordered."""
     container: Any
     """The table as the user gave it."""
+    stacks: Sequence[Stack] = ()
+    """Some of the `columns` once more, in the same memory."""
 
     def column(self, place: int) -> Column:
         if self.block is None:
@@ -62,22 +83,43 @@ def read_source(X: Any, feature_names: Any = None) -> Source:
     block = as_scipy_sparse(table)
     if block is not None and block.dtype.kind not in "biuf":
         raise ValueError(f"X must hold real numbers, but holds {block.dtype}")
-    block = plain_numbers(table) if block is None else canonical_rows(block)
-    if block is None and n_columns >= _MANY_COLUMNS and is_instance(table, "pandas", "DataFrame"):
-        block = _copied_numbers(table)
+    is_wide = n_columns >= _MANY_COLUMNS
+    if block is not None:
+        block = canonical_rows(block)
+    elif is_wide:
+        block = plain_numbers(table, _MOST_STACKED_CELLS)
+        block = copied_numbers(table) if block is None else block
+    else:
+        block = plain_numbers(table)
     if block is not None:
         return Source(names, n_rows, block, [], {}, table)
-    raw = list(raw_columns(table))
-    orders = {place: order for place, data in enumerate(raw) if (order := _declared_order(data))}
-    return Source(names, n_rows, None, list(map(_read, names, raw)), orders, table)
+    stacks = _find_stacks(table) if is_wide else []
+    columns = {
+        place: Column(names[place], values)
+        for positions, cells in stacks
+        for place, values in zip(positions.tolist(), cells.T, strict=True)
+    }
+    others, orders = [place for place in range(n_columns) if place not in columns], {}
+    rest = take_columns(table, others) if stacks else table
+    for place, data in zip(others, raw_columns(rest) if others else (), strict=True):
+        columns[place] = _read(names[place], data)
+        if order := _declared_order(data):
+            orders[place] = order
+    return Source(
+        names, n_rows, None, [columns[p] for p in range(n_columns)], orders, table, stacks
+    )
 
 
-def _copied_numbers(frame: Any) -> NDArray[Any] | None:
-    """A wide frame of numbers as one array, which is quicker than a visit to each column."""
-    if not (dtypes := numeric_dtypes(frame)):
-        return None
-    copy = np.asarray(frame.to_numpy(np.result_type(*dtypes)))
-    return copy if len(dtypes) == 1 or not (abs(copy[:1000]) > 2**53).any() else None
+def _find_stacks(table: Any) -> list[Stack]:
+    alike = defaultdict(list)
+    for place, key in enumerate(column_types(table)):
+        alike[key].append(place)
+    found = (
+        (places, plain_numbers(take_columns(table, places), _MOST_STACKED_CELLS))
+        for key, places in alike.items()
+        if key is not None and len(places) >= _MANY_COLUMNS
+    )
+    return [Stack(np.array(places), cells) for places, cells in found if cells is not None]
 
 
 def in_days(values: NDArray[Any]) -> NDArray[np.float64]:
@@ -93,7 +135,7 @@ def _declared_order(data: Any) -> tuple[Level, ...]:
     if is_instance(data, "pyarrow", "Array", "ChunkedArray"):
         if not getattr(data.type, "ordered", False):
             return ()
-        data = data.to_pandas()
+        data = arrow_to_pandas(data)
     if not getattr(data.dtype, "ordered", False):
         return ()
     return tuple(map(plain_level, data.dtype.categories.to_numpy()))

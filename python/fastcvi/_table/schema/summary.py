@@ -93,7 +93,7 @@ def summarise(source: Source, overrides: Overrides, n_jobs: int | None) -> Summa
     if source.block is not None:
         summary = Summary(names, n_rows, Numbers.of(source.block, n_jobs), {}, {}, {}, {})
     else:
-        summary = _summarise_columns(source)
+        summary = _summarise_columns(source, n_jobs)
     for place, kind in overrides.items():
         is_coded = kind in ("codes", "category", "rating", "answers") or isinstance(kind, tuple)
         if is_coded and place not in summary.texts and place not in summary.vectors:
@@ -105,12 +105,17 @@ def summarise(source: Source, overrides: Overrides, n_jobs: int | None) -> Summa
     return summary
 
 
-def _summarise_columns(source: Source) -> Summary:
+def _summarise_columns(source: Source, n_jobs: int | None) -> Summary:
     size = min(SAMPLE_SIZE, source.n_rows)
     empty = [source.n_rows, 0, np.inf, 0, -np.inf, 0, *[np.nan] * size, *[0] * size]
     rows = np.tile(empty, (len(source.names), 1))
     texts, times, vectors = {}, {}, {}
-    for place, column in enumerate(source.columns):
+    is_alone = np.ones(len(rows), bool)
+    for positions, cells in source.stacks:
+        rows[positions] = _core.summarise_columns(borrowable(cells), size, n_jobs)
+        is_alone[positions] = False
+    for place in np.flatnonzero(is_alone).tolist():
+        column = source.columns[place]
         values = column.values
         if column.kind == "category":
             texts[place] = _count_texts(column)

@@ -1,7 +1,7 @@
 """A table together with its schema: numbers and codes for any rows, made only when asked for."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from ..arrays import check_resolution
 from ..columns import Column
+from ..sparse import densify
 from .decoding import code_numbers, decode_codes, decode_numbers, has_numeric_levels, without_codes
-from .fields import Schema, plain_level
+from .fields import NUMBER, Schema, plain_level
 from .inference import infer_schema
 from .overrides import Categorical, Kinds, read_overrides
 from .source import Source, read_source
@@ -106,11 +107,41 @@ class Table:
                 at = places.searchsorted(some)
                 numbers[:, at] = without_codes(numbers[:, at], field)
             return numbers
+        if self.source.stacks and is_plain:
+            return self.numbers_at(places, rows)
         parts = [self.numbers_of(place, rows) for place in np.unique(places).tolist()]
         if len(parts) <= 1:
             return _as_floats(parts[0]) if parts else np.empty((self._count(rows), 0))
         dtype = np.result_type(np.float32, *{part.dtype for part in parts})
         return np.concatenate([part.T for part in parts], dtype=dtype).T
+
+    def numbers_at(self, places: NDArray[np.intp], rows: Rows = ALL) -> NDArray[Any]:
+        """Rows by `places`, which are numbers or dates in a table that is not one block."""
+        is_plain = np.zeros(len(self.schema.fields), bool)
+        is_plain[self.schema.groups.get(NUMBER, [])] = True
+        parts = list(self._stacked(places, is_plain[places], rows))
+        is_alone = np.ones(len(places), bool)
+        for at, _ in parts:
+            is_alone[at] = False
+        alone = np.flatnonzero(is_alone)[:, None]
+        parts += [(at, self.numbers_of(int(places[at[0]]), rows)) for at in alone]
+        if len(parts) == 1:
+            return _as_floats(parts[0][1])
+        dtype = np.result_type(np.float32, *{cells.dtype for _, cells in parts})
+        numbers = np.empty((self._count(rows), len(places)), dtype, order="F")
+        for at, cells in parts:
+            numbers[:, at] = cells
+        return numbers
+
+    def _stacked(
+        self, places: NDArray[np.intp], is_wanted: Any, rows: Rows
+    ) -> Iterator[tuple[NDArray[np.intp], NDArray[Any]]]:
+        """For each stack: which of the wanted `places` it holds, and their cells."""
+        wanted = self._positions[places]
+        for positions, cells in self.source.stacks:
+            found = positions.searchsorted(wanted).clip(max=len(positions) - 1)
+            if len(at := np.flatnonzero((positions[found] == wanted) & is_wanted)):
+                yield at, _part(cells, rows, found[at])
 
     def codes(self, rows: Rows = ALL) -> NDArray[np.int8]:
         """Rows by `schema.variables`: places among each one's levels, with -1 for gaps."""
@@ -123,7 +154,11 @@ class Table:
             if self.source.block is not None and has_numeric_levels(field):
                 codes[:, firsts] = code_numbers(self._cells(rows, places), field)
                 continue
-            for place, first in zip(places.tolist(), firsts, strict=True):
+            is_alone = np.ones(len(places), bool)
+            if self.source.stacks and has_numeric_levels(field) and field.kind != "answers":
+                for at, cells in self._stacked(places, True, rows):
+                    codes[:, firsts[at]], is_alone[at] = code_numbers(cells, field), False
+            for place, first in zip(places[is_alone].tolist(), firsts[is_alone], strict=True):
                 found = self.codes_of(place, rows)
                 codes[:, first : first + found.shape[1]] = found
         return codes
@@ -141,7 +176,7 @@ class Table:
         if self.source.block is not None:
             return Column(self.schema.names[place], self._cells(rows, np.array([place]))[:, 0])
         column = self.source.columns[int(self._positions[place])]
-        return column._replace(values=column.values[rows])
+        return Column(column.name, column.values[rows], column.categories)
 
     @cached_property
     def missing(self) -> NDArray[np.int64]:
@@ -201,13 +236,27 @@ class Table:
         return len(range(self.n_rows)[rows] if isinstance(rows, slice) else rows)
 
     def _cells(self, rows: Rows, places: NDArray[np.intp]) -> NDArray[Any]:
-        """Part of the block, dense. Neighbouring columns of an array are a view."""
-        block, at = self.source.block, self._positions[places]
-        if len(at) and np.array_equal(at, np.arange(at[0], at[0] + len(at))):
-            cells = block[rows, at[0] : at[0] + len(at)]
-        else:
-            cells = block[rows][:, at] if len(at) else np.empty((self._count(rows), 0))
-        return self.source._replace(block=cells).dense().block  # type: ignore[no-any-return]
+        """Part of the block, dense."""
+        if not len(places):
+            return np.empty((self._count(rows), 0))
+        cells = _part(self.source.block, rows, self._positions[places])
+        return densify(cells) if self.source.is_sparse else cells
+
+
+def _part(block: Any, rows: Rows, columns: NDArray[np.intp]) -> NDArray[Any]:
+    """Neighbouring rows and columns of an array are a view."""
+    first, count = columns[0], len(columns)
+    is_run = np.array_equal(columns, np.arange(first, first + count))
+    if isinstance(rows, np.ndarray) and isinstance(block, np.ndarray) and block.flags.f_contiguous:
+        # Taking whole rows from column-major memory would miss the cache at each cell.
+        part = (
+            block.T[first : first + count].take(rows, 1)
+            if is_run
+            else block.T[np.ix_(columns, rows)]
+        )
+        return np.asarray(part.T)
+    found: NDArray[Any] = block[rows, first : first + count] if is_run else block[rows][:, columns]
+    return found
 
 
 def _as_floats(cells: NDArray[Any]) -> NDArray[Any]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from .fields import MAX_LEVELS, Field, Level
 from .identifiers import FEW_VALUES
@@ -79,6 +80,17 @@ def rating_field(levels: Iterable[Level], counts: Mapping[Level, int]) -> Field:
 
 
 def scale_field(counts: Mapping[Level, int]) -> Field | None:
+    """The questions of a survey share their answers, so each set of words is judged once."""
+    are_words = set(map(type, counts)) == {str}
+    return _scale_of_words(frozenset(counts)) if are_words else _scale_field(counts)
+
+
+@lru_cache(256)
+def _scale_of_words(words: frozenset[Level]) -> Field | None:
+    return _scale_field(dict.fromkeys(sorted_levels(words), 1))
+
+
+def _scale_field(counts: Mapping[Level, int]) -> Field | None:
     answers = [value for value in counts if not is_no_answer(value)]
     levels = in_order(answers)
     if levels is None and 2 < len(answers) < len(counts):

@@ -7,7 +7,8 @@
 
 use ndarray::ArrayView1;
 
-use crate::input::{Cell, Matrix};
+use crate::input::Cell;
+use crate::input::stream::{Buffers, Storage, Stream};
 use crate::memory::filled;
 use crate::runtime::blocks;
 use crate::{Result, Runtime, with_view};
@@ -17,7 +18,7 @@ const TOLERANCE: f64 = 1e-12;
 
 /// Clusters by features: counts over sizes, with those that are too low as 0.
 pub struct Supports<'a, 'b> {
-    counts: Matrix<'a>,
+    counts: Stream<'a>,
     sizes: &'b [f64],
     /// For each feature, the least support that is kept.
     floors: Vec<f64>,
@@ -36,13 +37,13 @@ struct Spread {
 
 impl<'a, 'b> Supports<'a, 'b> {
     pub fn new(
-        counts: Matrix<'a>,
+        counts: Stream<'a>,
         sizes: &'b [f64],
         min_support: f64,
         particular_threshold: Option<f64>,
         rt: &Runtime,
     ) -> Result<Self> {
-        let features = counts.columns();
+        let features = counts.dims();
         let mut supports = Self { counts, sizes, floors: filled(features, min_support)? };
         let Some(threshold) = particular_threshold else { return Ok(supports) };
         let widen = |spread: &mut Spread, more: Spread| {
@@ -59,11 +60,21 @@ impl<'a, 'b> Supports<'a, 'b> {
         Ok(supports)
     }
 
-    pub fn read(&self, cluster: usize, descriptors: &mut Vec<Descriptor>) {
+    pub fn read(&self, cluster: usize, descriptors: &mut Vec<Descriptor>) -> Result<()> {
         descriptors.clear();
-        with_view!(self.counts, view => push_non_zeros(view.row(cluster), descriptors));
+        if let Storage::Dense(counts) = self.counts.storage {
+            with_view!(counts, view => push_non_zeros(view.row(cluster), descriptors));
+        } else {
+            let mut buffers = Buffers::default();
+            let block = self.counts.read(cluster..cluster + 1, &mut buffers)?;
+            let row = block.row(cluster);
+            let cells = row.columns.unwrap_or_default().iter().zip(row.values);
+            descriptors
+                .extend(cells.filter(|cell| *cell.1 != 0.0).map(|(&at, &n)| (at as usize, n)));
+        }
         descriptors.iter_mut().for_each(|(_, count)| *count /= self.sizes[cluster]);
         descriptors.retain(|&(feature, support)| support >= self.floors[feature]);
+        Ok(())
     }
 
     /// Runs `task` on each cluster's descriptors, with one state for each thread.
@@ -75,13 +86,16 @@ impl<'a, 'b> Supports<'a, 'b> {
     ) -> Result<Vec<State>> {
         let (clusters, features) = (self.sizes.len(), self.floors.len());
         let init = || (init(), Vec::with_capacity(features));
-        let batches = blocks(clusters, (1usize << 14).div_ceil(features.max(1)));
-        let states = rt.for_work(clusters * features).fold(
+        let batches = blocks(
+            clusters,
+            (1usize << 14).div_ceil((self.counts.cells() / clusters.max(1)).max(1)),
+        );
+        let states = rt.for_work(self.counts.cells()).fold(
             batches,
             init,
             |(state, descriptors), batch| {
                 for cluster in batch {
-                    self.read(cluster, descriptors);
+                    self.read(cluster, descriptors)?;
                     task(state, cluster, descriptors);
                 }
                 Ok(())

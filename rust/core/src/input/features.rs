@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::{Cell, Csr, Matrix};
 use crate::runtime::blocks;
-use crate::with_view;
 
 /// How a column's cells name its features: they are `width` whole numbers from `low` up.
 #[derive(Clone, Copy)]
@@ -30,6 +29,8 @@ pub struct Block<'a> {
     pub cells: Matrix<'a>,
     /// `None` for columns of 0, 1 and NaN.
     pub coding: Option<Coding>,
+    /// Each cell is a byte that holds eight rows of a 0/1 column, from its lowest bit, as in Arrow.
+    pub is_packed: bool,
     pub first_column: usize,
     pub first_feature: usize,
 }
@@ -37,12 +38,6 @@ pub struct Block<'a> {
 impl<'a> Block<'a> {
     pub fn features_per_column(&self) -> usize {
         self.coding.map_or(1, |coding| coding.width)
-    }
-
-    /// Whether the cells of a row lie closer together than those of a column.
-    pub fn lies_by_row(&self) -> bool {
-        let strides = with_view!(&self.cells, view => view.strides());
-        self.cells.columns() > 1 && strides[1].abs() <= strides[0].abs()
     }
 
     /// The one column that has `feature`, if it is in this block.
@@ -62,7 +57,7 @@ impl<'a> Block<'a> {
             first_column: self.first_column + columns.start,
             first_feature: self.first_feature + columns.start * self.features_per_column(),
             cells: self.cells.section(0..self.cells.rows(), columns),
-            coding: self.coding,
+            ..self
         }
     }
 }
@@ -84,11 +79,13 @@ pub struct Features<'a> {
 }
 
 impl<'a> Features<'a> {
-    /// From matrices of `rows` rows each, side by side.
+    /// From matrices of `rows` rows each, side by side. Those with fewer are packed.
     pub fn dense(rows: usize, parts: impl Iterator<Item = (Matrix<'a>, Option<Coding>)>) -> Self {
         let (mut columns, mut count) = (0, 0);
         let blocks = parts.map(|(cells, coding)| {
-            let block = Block { cells, coding, first_column: columns, first_feature: count };
+            let is_packed = cells.rows() < rows;
+            let block =
+                Block { cells, coding, is_packed, first_column: columns, first_feature: count };
             columns += cells.columns();
             count += cells.columns() * block.features_per_column();
             block

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use ndarray::{ArrayView2, ArrayViewMut2, Axis, s};
+use ndarray::{ArrayView2, Axis, s};
+
+use super::columns::Transposer;
 
 /// A number type that a [`Matrix`] can hold.
 pub trait Cell: Copy + PartialOrd + Default + Send + Sync + 'static {
@@ -98,6 +100,17 @@ impl Matrix<'_> {
         with_view!(self, view => view.ncols())
     }
 
+    /// Whether the cells of a row lie closer together than those of a column.
+    pub fn lies_by_row(&self) -> bool {
+        let strides = with_view!(self, view => view.strides());
+        self.columns() > 1 && strides[1].abs() <= strides[0].abs()
+    }
+
+    /// Whether there are several columns, and their cells lie closer together than those of a row.
+    pub fn lies_by_column(&self) -> bool {
+        self.columns() > 1 && self.rows() > 1 && !self.lies_by_row()
+    }
+
     /// The given rows as row-major `f64`: the caller's own memory if it lies so, else `buffer`.
     pub fn read_rows<'a>(&'a self, rows: Range<usize>, buffer: &'a mut Vec<f64>) -> &'a [f64] {
         let columns = self.columns();
@@ -107,7 +120,11 @@ impl Matrix<'_> {
             return &cells[rows.start * columns..rows.end * columns];
         }
         buffer.resize(rows.len() * columns, 0.0);
-        with_view!(self, view => widen(view.slice(s![rows, ..]), buffer));
+        if self.lies_by_column() && rows.len() > 1 {
+            Transposer::default().read(&[*self], rows, buffer);
+        } else {
+            with_view!(self, view => widen(view.slice(s![rows, ..]), buffer));
+        }
         buffer
     }
 
@@ -122,9 +139,9 @@ fn widen<T: Cell>(block: ArrayView2<T>, out: &mut [f64]) {
         out.iter_mut().zip(cells).for_each(|(out, cell)| *out = cell.to_f64());
         return;
     }
-    let Ok(mut out) = ArrayViewMut2::from_shape(block.dim(), out) else { return };
-    for (mut out, column) in out.columns_mut().into_iter().zip(block.columns()) {
-        out.zip_mut_with(&column, |out, cell| *out = cell.to_f64());
+    let block = if block.ncols() == 1 { block.reversed_axes() } else { block };
+    for (out, row) in out.chunks_exact_mut(block.ncols()).zip(block.rows()) {
+        ndarray::aview_mut1(out).zip_mut_with(&row, |out, cell| *out = cell.to_f64());
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod bit_rows;
 pub mod codes;
+pub mod columns;
 pub mod distances;
 pub mod features;
 pub mod geometry;

@@ -2,18 +2,26 @@
 
 use std::ops::Range;
 
+use super::columns::{Batch, Transposer, spaced_rows};
 use super::points::largest_magnitude;
 use super::space::to_unit_length;
 use super::{Csr, Matrix, Scale};
+use crate::memory::prefetch_line;
 use crate::runtime::blocks;
 use crate::{Error, Result, Runtime};
 
 /// Cells in a block: 32 kB as `f64`.
 const BLOCK_CELLS: usize = 1 << 12;
+/// A block that is transposed has about this many cells, in runs of a whole number of cache lines.
+/// Of sizes from 16 kB to 256 kB, and runs from 16 to 128 rows, these were the quickest.
+const TRANSPOSED_CELLS: usize = 1 << 14;
+const RUN_ROWS: usize = 64;
 
 #[derive(Clone, Copy)]
 pub enum Storage<'a> {
     Dense(Matrix<'a>),
+    /// A data frame, with at least one batch.
+    Columns(&'a [Batch<'a>]),
     Sparse(Csr<'a>),
 }
 
@@ -37,15 +45,21 @@ pub struct Buffers {
     raw: Vec<f64>,
     converted: Vec<f64>,
     columns: Vec<u32>,
+    transposer: Transposer,
 }
 
 pub struct Block<'a> {
     /// For sparse rows, where each one starts among all stored cells, and where the last ends.
     starts: Option<&'a [i64]>,
     dims: usize,
+    /// From one dense row to the next. Any cells between them are 0.
+    stride: usize,
     first_row: usize,
     values: &'a [f64],
     columns: &'a [u32],
+    /// Addresses to prefetch, `share` of them with each row.
+    upcoming: &'a [usize],
+    share: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +73,7 @@ impl Stream<'_> {
     pub fn rows(&self) -> usize {
         match self.storage {
             Storage::Dense(matrix) => matrix.rows(),
+            Storage::Columns(batches) => batches[batches.len() - 1].rows.end,
             Storage::Sparse(csr) => csr.rows(),
         }
     }
@@ -66,6 +81,7 @@ impl Stream<'_> {
     pub fn dims(&self) -> usize {
         match self.storage {
             Storage::Dense(matrix) => matrix.columns(),
+            Storage::Columns(batches) => batches[0].columns,
             Storage::Sparse(csr) => csr.columns,
         }
     }
@@ -77,14 +93,19 @@ impl Stream<'_> {
     /// The number of cells that are stored.
     pub fn cells(&self) -> usize {
         match self.storage {
-            Storage::Dense(matrix) => matrix.rows() * matrix.columns(),
             Storage::Sparse(csr) => csr.cells(0..csr.rows()).len(),
+            _ => self.rows() * self.dims(),
         }
     }
 
     pub fn block_rows(&self) -> usize {
-        // Eight rows use the whole of each cache line that a column-major matrix is read from.
-        (BLOCK_CELLS / (self.cells() / self.rows().max(1)).max(1)).max(8)
+        let rows = BLOCK_CELLS / (self.cells() / self.rows().max(1)).max(1);
+        match self.storage {
+            Storage::Sparse(_) => rows.max(8),
+            Storage::Dense(matrix) if !matrix.lies_by_column() => rows.max(8),
+            _ if self.dims() > TRANSPOSED_CELLS => 8,
+            _ => (TRANSPOSED_CELLS / self.dims()).next_multiple_of(RUN_ROWS),
+        }
     }
 
     /// `rows` in ranges that suit [`Self::read`].
@@ -93,8 +114,21 @@ impl Stream<'_> {
     }
 
     pub fn read<'a>(&'a self, rows: Range<usize>, buffers: &'a mut Buffers) -> Result<Block<'a>> {
-        let Buffers { raw, converted, columns } = buffers;
+        let Buffers { raw, converted, columns, transposer } = buffers;
+        let (dims, mut stride) = (self.dims(), self.dims());
         let (values, starts) = match &self.storage {
+            Storage::Dense(matrix) if matrix.lies_by_column() => {
+                let out;
+                (out, stride) = spaced_rows(raw, rows.len(), dims);
+                transposer.read(&[*matrix], rows.clone(), out);
+                (&*out, None)
+            }
+            Storage::Columns(batches) => {
+                let out;
+                (out, stride) = spaced_rows(raw, rows.len(), dims);
+                transposer.read_batches(batches, rows.clone(), out);
+                (&*out, None)
+            }
             Storage::Dense(matrix) => (matrix.read_rows(rows.clone(), raw), None),
             Storage::Sparse(csr) => {
                 csr.read_columns(csr.cells(rows.clone()), columns)?;
@@ -102,7 +136,10 @@ impl Stream<'_> {
                 (csr.values.read_rows(csr.cells(rows.clone()), raw), Some(starts))
             }
         };
-        let block = Block { starts, dims: self.dims(), first_row: rows.start, values, columns };
+        let upcoming = &transposer.upcoming[..];
+        let share = upcoming.len().div_ceil(rows.len().max(1));
+        let block =
+            Block { starts, dims, stride, first_row: rows.start, values, columns, upcoming, share };
         converted.clear();
         match self.units {
             Units::Raw => return Ok(block),
@@ -145,13 +182,15 @@ impl Block<'_> {
             Some(starts) => {
                 (starts[row] - starts[0]) as usize..(starts[row + 1] - starts[0]) as usize
             }
-            None => row * self.dims..(row + 1) * self.dims,
+            None => row * self.stride..row * self.stride + self.dims,
         }
     }
 
     /// A row of this block, by its number in the whole stream.
     #[inline(always)]
     pub fn row(&self, row: usize) -> Row<'_> {
+        let later = self.upcoming.get((row - self.first_row) * self.share..).unwrap_or_default();
+        later.iter().take(self.share).for_each(|&address| prefetch_line(address));
         let cells = self.cells(row);
         let columns = self.starts.map(|_| &self.columns[cells.clone()]);
         Row { values: &self.values[cells], columns }

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
+use fearless_simd::{Simd, SimdBase, dispatch, u8x64};
 use ndarray::ArrayView2;
 
 use crate::input::features::Block;
@@ -121,7 +121,7 @@ fn is_flag(value: f64) -> bool {
 /// that lie by column.
 pub struct Panel<'a> {
     blocks: Vec<Block<'a>>,
-    by_row: bool,
+    pub by_row: bool,
     pub first_column: usize,
     pub first_feature: usize,
     pub width: usize,
@@ -142,7 +142,7 @@ impl<'a> Panel<'a> {
     pub fn cover(blocks: &[Block<'a>], max_width: usize) -> Vec<Self> {
         let mut panels: Vec<Self> = Vec::new();
         for block in blocks.iter().filter(|block| block.coding.is_none()) {
-            let by_row = block.lies_by_row();
+            let by_row = !block.is_packed && block.cells.lies_by_row();
             let max_width = if by_row { max_width } else { max_width.min(MAX_SEPARATE_COLUMNS) };
             for piece in block.split(max_width) {
                 let (Block { first_column, first_feature, .. }, width) =
@@ -215,6 +215,34 @@ impl<'a> Panel<'a> {
         Ok(met.missing)
     }
 
+    /// Hands `visit` each column's place in the panel and its `rows`, 64 to a word, for a panel that
+    /// lies by column. Bits past the last row hold rubbish. Otherwise as [`Self::scan`].
+    pub fn scan_columns(
+        &self,
+        rows: Range<usize>,
+        mark: Mark,
+        clusters: &[u32],
+        rt: &Runtime,
+        visit: &mut dyn FnMut(usize, &[u64]),
+    ) -> Result<bool> {
+        let (mut line, mut words) = (Vec::new(), vec![0; rows.len().div_ceil(64)]);
+        let mut met = Met::default();
+        for (place, column) in self.blocks.iter().flat_map(|block| block.split(1)).enumerate() {
+            if let Some(bytes) = packed_rows(&column, &rows).filter(|_| mark == Mark::Ones) {
+                bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
+                words.iter_mut().for_each(|word| *word = u64::from_le(*word));
+            } else {
+                met.add(read_line(&column, rows.clone(), mark, &mut line, rt));
+                dispatch!(rt.level(), simd => pack_line(simd, &line, &mut words));
+            }
+            visit(place, &words);
+        }
+        if met.others {
+            self.check_cells(rows, clusters)?;
+        }
+        Ok(met.missing)
+    }
+
     /// Packs each eight columns into one byte a row, which takes no shuffling of lanes.
     fn pack_columns(
         &self,
@@ -225,14 +253,12 @@ impl<'a> Panel<'a> {
         met: &mut Met,
         rt: &Runtime,
     ) {
-        line.resize(rows.len(), 0);
         packed.clear();
         packed.resize(self.width.div_ceil(8) * rows.len(), 0);
         let columns = self.blocks.iter().flat_map(|block| block.split(1));
         for (place, column) in columns.enumerate() {
-            let cells = column.cells.section(rows.clone(), 0..1);
-            met.add(with_view!(cells, view => narrow(view.reversed_axes(), mark, line, rt)));
-            let group = &mut packed[place / 8 * rows.len()..];
+            met.add(read_line(&column, rows.clone(), mark, line, rt));
+            let group = &mut packed[place / 8 * rows.len()..][..rows.len()];
             dispatch!(rt.level(), _ => set_bits(line, 1 << (place % 8), group));
         }
     }
@@ -240,7 +266,7 @@ impl<'a> Panel<'a> {
     #[cold]
     fn check_cells(&self, rows: Range<usize>, clusters: &[u32]) -> Result<()> {
         for row in rows.filter(|&row| clusters[row] != NOISE) {
-            for block in &self.blocks {
+            for block in self.blocks.iter().filter(|block| !block.is_packed) {
                 let mut buffer = Vec::new();
                 let cells = block.cells.read_rows(row..row + 1, &mut buffer);
                 if let Some(place) = cells.iter().position(|&cell| !is_flag(cell)) {
@@ -263,6 +289,41 @@ impl Met {
 /// `range` in consecutive pieces of at most `size`.
 pub fn within(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> + Send {
     blocks(range.len(), size).map(move |piece| range.start + piece.start..range.start + piece.end)
+}
+
+/// The bytes that hold `rows` of one column, if it is packed. They start at a multiple of eight.
+fn packed_rows<'a>(column: &Block<'a>, rows: &Range<usize>) -> Option<&'a [u8]> {
+    let Matrix::U8(view) = column.cells else { return None };
+    view.to_slice()
+        .filter(|_| column.is_packed)
+        .map(|all| &all[rows.start / 8..rows.end.div_ceil(8)])
+}
+
+/// Writes `rows` of one column to `line`, which is made a whole number of vectors long.
+fn read_line(
+    column: &Block,
+    rows: Range<usize>,
+    mark: Mark,
+    line: &mut Vec<u8>,
+    rt: &Runtime,
+) -> Met {
+    line.resize(rows.len().next_multiple_of(SLACK), 0);
+    let Some(bytes) = packed_rows(column, &rows) else {
+        let cells = column.cells.section(rows, 0..1);
+        return with_view!(cells, view => narrow(view.reversed_axes(), mark, line, rt));
+    };
+    for (out, &byte) in line.as_chunks_mut().0.iter_mut().zip(bytes) {
+        *out = SPREAD[if mark == Mark::Ones { usize::from(byte) } else { 0 }];
+    }
+    Met::default()
+}
+
+#[inline(always)]
+fn pack_line<S: Simd>(simd: S, line: &[u8], words: &mut [u64]) {
+    for (word, flags) in words.iter_mut().zip(line.as_chunks::<64>().0) {
+        let is_set = simd.simd_eq_u8x64(u8x64::from_slice(simd, flags), u8x64::splat(simd, 1));
+        *word = simd.to_bitmask_mask8x64(is_set);
+    }
 }
 
 #[inline(always)]

@@ -62,6 +62,10 @@ impl Tally {
     }
 
     fn add_run(&mut self, cells: &[f64]) {
+        // A column of measurements would make the table grow time and again.
+        if cells.first().is_some_and(|cell| cell.fract().abs() > 0.0) {
+            self.counts.reserve((2 * self.size).saturating_sub(self.counts.len()));
+        }
         for &cell in cells {
             let byte = cell as u8;
             if f64::from(byte) == cell {

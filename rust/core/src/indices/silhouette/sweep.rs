@@ -54,6 +54,7 @@ pub fn silhouettes(
                     _ => PointSet::Dense(points),
                 }
             }
+            Storage::Columns(_) => unreachable!("its binding takes a data frame as one matrix"),
             Storage::Sparse(_) => {
                 let units = if metric.reads_bits() { Units::Raw } else { Units::Scaled(scale) };
                 let x = Stream { units, ..*x };

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Simd, SimdBase, dispatch, u8x64};
 
-use super::{LOCAL_COUNTERS, Tables, rows_per_task};
+use super::{LOCAL_COUNTERS, Tables, bitwise, rows_per_task};
 use crate::input::Partition;
 use crate::input::features::Block;
 use crate::kernels::flags::{Mark, Panel, SLACK, Tile};
@@ -33,6 +33,9 @@ pub(super) fn count(
     let row_nanoseconds = 1 + parts.iter().map(row_bytes).sum::<usize>() / 32;
     rt.for_work(codes.len() * row_nanoseconds).for_each(tasks.into_iter(), |(panel, rows)| {
         let pass = |mark| -> Result<_> {
+            if !panel.by_row && clusters <= bitwise::MAX_CLUSTERS {
+                return bitwise::count(panel, rows.clone(), mark, (codes, clusters), rt);
+            }
             let mut tally = Tally::new(clusters, panel.width)?;
             let missing = panel.scan(rows.clone(), mark, codes, rt, &mut |tile| {
                 dispatch!(rt.level(), simd => tally.add(simd, &tile, &codes[tile.rows.clone()]));

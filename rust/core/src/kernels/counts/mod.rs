@@ -1,6 +1,7 @@
 //! The count kernel: how many rows of each cluster have each feature, in one pass.
 
 mod binary;
+mod bitwise;
 mod coded;
 mod sparse;
 mod weighted;

@@ -1,116 +1,125 @@
 //! The counts of rows that have weights. Sums of those are exact, so their order does not matter.
 
+use std::ops::Range;
+
 use fearless_simd::dispatch;
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Zip};
 
 use super::{Counts, count};
-use crate::input::features::{Block, Features, Storage};
-use crate::input::{Cell, NOISE, Partition};
+use crate::input::features::{Block, Coding, Features, Storage};
+use crate::input::{Cell, Csr, NOISE, Partition};
 use crate::kernels::deviations::added;
+use crate::kernels::flags::{Mark, Panel, scan_sparse};
 use crate::memory::zeroed;
 use crate::runtime::blocks;
 use crate::{Result, Runtime, with_view};
 
 /// Rows that one task reads, few enough for their labels to stay in cache from column to column.
 const TASK_ROWS: usize = 1 << 11;
+const PANEL_COLUMNS: usize = 512;
 
 pub fn count_weighted(
     features: &Features,
     labels: &Partition,
     rt: &Runtime,
 ) -> Result<Counts<f64>> {
-    // The plain count names any bad cell, in a fraction of the time.
+    // The plain count shows whether cells are missing, in a fraction of the time.
     let has_gaps = count(features, labels, rt)?.missing.is_some();
-    let widths = [features.count, if has_gaps { features.columns } else { 0 }];
+    let present = weigh(features, labels, Mark::Ones, rt)?;
+    let missing = has_gaps.then(|| weigh(features, labels, Mark::Missing, rt)).transpose()?;
+    Ok(Counts { present, missing })
+}
+
+/// Clusters by features, or for missing cells, clusters by columns.
+fn weigh(features: &Features, labels: &Partition, mark: Mark, rt: &Runtime) -> Result<Vec<f64>> {
+    let width = if mark == Mark::Ones { features.count } else { features.columns };
+    let size = labels.clusters().saturating_mul(width);
     let (lines, cells) = match &features.storage {
         Storage::Dense(_) => (features.rows, features.rows * features.columns),
         Storage::Sparse { cells, .. } => (cells.rows(), cells.cells(0..cells.rows()).len()),
     };
-    // Each thread has tables of its own, which must repay their making.
-    let rt = rt.for_work(cells.saturating_sub(4 * labels.clusters() * features.count));
-    let states = rt.fold(blocks(lines, TASK_ROWS), || None, |state, lines| {
-        let tally = match state {
-            Some(tally) => tally,
-            None => state.insert(Tally::new(labels, widths)?),
-        };
-        match &features.storage {
-            Storage::Dense(blocks) => {
-                for block in blocks {
-                    let cells = block.cells.section(lines.clone(), 0..block.cells.columns());
-                    with_view!(cells, view => dispatch!(rt.level(), _ => tally.add_block(block, view, lines.start)));
-                }
-            }
-            Storage::Sparse { cells, transposed } => {
-                let (mut places, mut buffer) = (Vec::new(), Vec::new());
-                for line in lines {
-                    let stored = cells.cells(line..line + 1);
-                    cells.read_columns(stored.clone(), &mut places)?;
-                    for (&place, &cell) in places.iter().zip(cells.values.read_rows(stored, &mut buffer)) {
-                        let (row, column) = if *transposed { (place as usize, line) } else { (line, place as usize) };
-                        tally.add(row, column, (!cell.is_nan()).then_some((column, cell)));
-                    }
-                }
-            }
+    let panels = Panel::cover(features.blocks(), PANEL_COLUMNS);
+    // Each thread has a table of its own, which must repay its making.
+    let rt = &rt.for_work(cells.saturating_sub(size.saturating_mul(4)));
+    let tables = rt.fold(blocks(lines, TASK_ROWS), Vec::new, |sums, lines| {
+        if sums.is_empty() {
+            *sums = zeroed(size)?;
+        }
+        let mut tally = Tally { labels, mark, width, sums };
+        if let Storage::Sparse { cells, transposed } = &features.storage {
+            return tally.add_sparse((cells, *transposed), lines, rt);
+        }
+        panels.iter().try_for_each(|panel| tally.add_panel(panel, lines.clone(), rt))?;
+        for (block, coding) in features.blocks().iter().filter_map(|b| Some((b, b.coding?))) {
+            let cells = block.cells.section(lines.clone(), 0..block.cells.columns());
+            with_view!(cells, view => tally.add_codes(block, coding, view, lines.clone()));
         }
         Ok(())
     })?;
-    let (present, missing): (Vec<_>, Vec<_>) =
-        states.into_iter().flatten().map(|t| (t.present, t.missing)).unzip();
-    Ok(Counts { present: added(present), missing: has_gaps.then(|| added(missing)) })
+    Ok(added(tables.into_iter().filter(|sums| !sums.is_empty()).collect()))
 }
 
 struct Tally<'a> {
     labels: &'a Partition,
-    widths: [usize; 2],
-    present: Vec<f64>,
-    missing: Vec<f64>,
+    mark: Mark,
+    width: usize,
+    sums: &'a mut [f64],
 }
 
-impl<'a> Tally<'a> {
-    fn new(labels: &'a Partition, widths: [usize; 2]) -> Result<Self> {
-        let [present, missing] =
-            widths.map(|width| zeroed(labels.clusters().saturating_mul(width)));
-        Ok(Self { labels, widths, present: present?, missing: missing? })
+impl Tally<'_> {
+    fn add_panel(&mut self, panel: &Panel, rows: Range<usize>, rt: &Runtime) -> Result<()> {
+        let first = if self.mark == Mark::Ones { panel.first_feature } else { panel.first_column };
+        let codes = self.labels.codes();
+        let scanned = panel.scan(rows, self.mark, codes, rt, &mut |tile| {
+            dispatch!(rt.level(), _ => for (flags, row) in tile.bytes.chunks(tile.stride).zip(tile.rows) {
+                if codes[row] != NOISE {
+                    let weight = self.labels.weight(row);
+                    let sums = &mut self.sums[codes[row] as usize * self.width + first..];
+                    for (sum, &flag) in sums[..panel.width].iter_mut().zip(flags) {
+                        *sum += weight * f64::from(flag);
+                    }
+                }
+            });
+        });
+        scanned.map(drop)
     }
 
-    /// `answer` is a feature and 0 or 1, unless the cell is missing.
-    #[inline(always)]
-    fn add(&mut self, row: usize, column: usize, answer: Option<(usize, f64)>) {
-        let (cluster, weight) = (self.labels.codes()[row], self.labels.weight(row));
-        match answer {
-            _ if cluster == NOISE => {}
-            Some((feature, flag)) => {
-                self.present[cluster as usize * self.widths[0] + feature] += weight * flag
-            }
-            None if self.widths[1] > 0 => {
-                self.missing[cluster as usize * self.widths[1] + column] += weight
-            }
-            None => {}
-        }
-    }
-
-    #[inline(always)]
-    fn add_block<T: Cell>(&mut self, block: &Block, cells: ArrayView2<T>, first_row: usize) {
-        for (cells, row) in cells.rows().into_iter().zip(first_row..) {
-            let (cluster, weight) = (self.labels.codes()[row], self.labels.weight(row));
-            if let (Some(flags), None, 0, true) =
-                (cells.as_slice(), block.coding, self.widths[1], cluster != NOISE)
-            {
-                let sums =
-                    &mut self.present[cluster as usize * self.widths[0] + block.first_feature..];
-                sums.iter_mut().zip(flags).for_each(|(sum, flag)| *sum += weight * flag.to_f64());
-                continue;
-            }
-            for (place, &cell) in cells.iter().enumerate() {
-                let first = block.first_feature + place * block.features_per_column();
-                let answer = match block.coding {
-                    Some(coding) => Some(coding.place(cell))
-                        .filter(|&at| at < coding.width)
-                        .map(|at| (first + at, 1.0)),
-                    None => Some((first, cell.to_f64())).filter(|(_, flag)| !flag.is_nan()),
+    fn add_codes<T: Cell>(
+        &mut self,
+        block: &Block,
+        coding: Coding,
+        cells: ArrayView2<T>,
+        rows: Range<usize>,
+    ) {
+        let codes = &self.labels.codes()[rows.clone()];
+        let weights = &self.labels.weights().unwrap_or_default()[rows];
+        for (column, cells) in cells.columns().into_iter().enumerate() {
+            Zip::from(cells).and(codes).and(weights).for_each(|&cell, &code, weight| {
+                let place = match (coding.place(cell), self.mark) {
+                    _ if code == NOISE => return,
+                    (at, Mark::Ones) if at < coding.width => {
+                        block.first_feature + column * coding.width + at
+                    }
+                    (at, Mark::Missing) if at == coding.width => block.first_column + column,
+                    _ => return,
                 };
-                self.add(row, block.first_column + place, answer);
-            }
+                self.sums[code as usize * self.width + place] += weight;
+            });
         }
+    }
+
+    fn add_sparse(&mut self, cells: (&Csr, bool), lines: Range<usize>, rt: &Runtime) -> Result<()> {
+        let codes = self.labels.codes();
+        let scanned = scan_sparse(cells, lines, self.mark, codes, rt, |line, places, flags| {
+            for (&place, &flag) in places.iter().zip(flags) {
+                let (row, column) =
+                    if cells.1 { (place as usize, line) } else { (line, place as usize) };
+                if codes[row] != NOISE {
+                    let weight = self.labels.weight(row) * f64::from(flag);
+                    self.sums[codes[row] as usize * self.width + column] += weight;
+                }
+            }
+        });
+        scanned.map(drop)
     }
 }

@@ -60,6 +60,7 @@ impl NeighbourLists {
                     }
                 }
             }
+            Storage::Columns(_) => unreachable!("its binding takes a data frame as one matrix"),
             Storage::Sparse(_) => sparse_neighbours(
                 x,
                 cosine,

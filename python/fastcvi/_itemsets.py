@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _core
 from ._chunks import ALL_ROWS
-from ._counting import mine_features, reader, take_census
+from ._counting import count_table, mine_features, reader
 from ._table import check_count, check_fraction
 from ._table.features import Categorical
 
@@ -59,9 +59,9 @@ def frequent_itemsets(
     if max_len is not None:
         check_count("max_len", max_len)
     read = reader(categorical, stored_zeros=True)
-    census = take_census(X, ALL_ROWS, read, None, n_jobs)
-    features, levels = mine_features(census, min_support, max_len)
-    layout = census.counts.layout
+    counted = count_table(X, ALL_ROWS, read, None, n_jobs)
+    features, levels = mine_features(counted, min_support, max_len)
+    layout = counted.counts.layout
     if not use_colnames:
         layout = layout._replace(names=range(len(layout.names)))
     names = layout.feature_names(features)
@@ -73,6 +73,6 @@ def frequent_itemsets(
         names = [name if uses[name] == 1 else (name, column) for name, column in pairs]
     singles = np.arange(len(features), dtype=np.uint32)[:, None]
     sets = _core.name_sets([singles, *(level.itemsets for level in levels)], names)
-    counts = [census.counts.present[0, features], *(level.counts[0] for level in levels)]
-    support = np.concatenate(counts) / census.counts.n_rows
+    counts = [counted.counts.present[0, features], *(level.counts[0] for level in levels)]
+    support = np.concatenate(counts) / counted.counts.n_rows
     return pd.DataFrame({"support": support, "itemsets": sets}, copy=False)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .census import Census
+from .counted import CountedTable
 
 MAX_ITEMSETS = 2_000_000
 MAX_CANDIDATES = 10_000_000
@@ -30,17 +30,17 @@ class Level(NamedTuple):
 
 
 def mine_features(
-    census: Census, min_support: float, max_len: int | None
+    counted: CountedTable, min_support: float, max_len: int | None
 ) -> tuple[NDArray[np.intp], list[Level]]:
     """The features that are frequent in some cluster, and the longer itemsets of those."""
-    masks = _core.frequent_in(census.counts.present, census.counts.sizes, min_support)
+    masks = _core.frequent_in(counted.counts.present, counted.counts.sizes, min_support)
     features = np.flatnonzero(masks)
     items = np.column_stack([features, features]).astype(np.uint32)
-    return features, mine_patterns(census, items, masks[features], min_support, max_len)
+    return features, mine_patterns(counted, items, masks[features], min_support, max_len)
 
 
 def mine_patterns(
-    census: Census,
+    counted: CountedTable,
     items: NDArray[np.uint32],
     masks: NDArray[np.uint64],
     min_support: float,
@@ -53,7 +53,7 @@ def mine_patterns(
     Bit `c % 64` of an item's mask lets cluster `c` use it. A count may be 0 in a cluster where the
     itemset is not frequent, unless it is wanted `everywhere`.
     """
-    sizes = census.counts.sizes
+    sizes = counted.counts.sizes
     room = limit = min(MAX_ITEMSETS, MAX_COUNTS // len(sizes))
     batch = max(1, min(_BATCH_CANDIDATES, _BATCH_COUNTS // len(sizes)))
     itemsets = np.arange(len(items), dtype=np.uint32)[:, None]
@@ -66,7 +66,7 @@ def mine_patterns(
         itemsets, masks = candidates
         if len(masks) == 0:
             break
-        counter = counter or census.counter_for(items)
+        counter = counter or counted.counter_for(items)
         tables = []
         for start in range(0, len(masks), batch):
             some, their_masks = itemsets[start : start + batch], masks[start : start + batch]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._counting import Census, mine_patterns
+from .._counting import CountedTable, mine_patterns
 from .conditions import (
     MIN_CONTRAST,
     OPEN_END_COST,
@@ -49,7 +49,9 @@ class Limits(NamedTuple):
     min_support: float
 
 
-def choose(census: Census, events: Events, limits: Limits, keywords: bool) -> list[Descriptor]:
+def choose(
+    counted: CountedTable, events: Events, limits: Limits, keywords: bool
+) -> list[Descriptor]:
     """Up to `top` descriptors for each cluster in turn, best first, with no condition twice."""
     top, max_len, min_support = limits
     sizes = events.sizes
@@ -70,12 +72,14 @@ def choose(census: Census, events: Events, limits: Limits, keywords: bool) -> li
     if has_patterns:
         best = np.zeros(len(sizes))
         np.maximum.at(best, cluster, contrasts)
-        found = list(_patterns(census, events, conditions, best, n_events, max_len, min_support))
+        found = list(_patterns(counted, events, conditions, best, n_events, max_len, min_support))
         for place, singles in enumerate(chosen):
             patterns = sorted((p for p in found if p.cluster == place), key=lambda p: -p.contrast)
             patterns = _without_repeats(patterns)[: max(1, top // 2, top - len(singles))]
             chosen[place] = _without_repeats(patterns + singles)
-    return _without_redundant_bounds([d for listed in chosen for d in listed[:top]], census, events)
+    return _without_redundant_bounds(
+        [d for listed in chosen for d in listed[:top]], counted, events
+    )
 
 
 def _without_repeats(descriptors: list[Descriptor]) -> list[Descriptor]:
@@ -89,7 +93,7 @@ def _without_repeats(descriptors: list[Descriptor]) -> list[Descriptor]:
 
 
 def _without_redundant_bounds(
-    descriptors: list[Descriptor], census: Census, events: Events
+    descriptors: list[Descriptor], counted: CountedTable, events: Events
 ) -> list[Descriptor]:
     """Opens the ends of ranges that exclude next to nothing beside a pattern's other conditions."""
     variants = {
@@ -105,7 +109,7 @@ def _without_redundant_bounds(
     padded = np.array([runs + runs[-1:] * (length - len(runs)) for runs in patterns], np.uint32)
     items, itemsets = np.unique(padded.reshape(-1, 2), axis=0, return_inverse=True)
     everywhere = np.full(len(patterns), ~np.uint64(0))
-    table = census.counter_for(items)(itemsets.reshape(-1, length).astype(np.uint32), everywhere)
+    table = counted.counter_for(items)(itemsets.reshape(-1, length).astype(np.uint32), everywhere)
     counts = dict(zip(patterns, table.astype(float).T, strict=True))
     for place, found in variants.items():
         cluster, given = descriptors[place].cluster, descriptors[place].runs
@@ -132,7 +136,7 @@ def _opened(runs: Runs, events: Events) -> list[Runs]:
 
 
 def _patterns(
-    census: Census,
+    counted: CountedTable,
     events: Events,
     conditions: Conditions,
     best: NDArray[np.float64],
@@ -150,7 +154,7 @@ def _patterns(
     masks = np.zeros(len(runs), np.uint64)
     np.bitwise_or.at(masks, item.ravel(), np.uint64(1) << pool.cluster.astype(np.uint64))
     items = np.ascontiguousarray(runs, np.uint32)
-    for level in mine_patterns(census, items, masks, min_support, max_len, everywhere=True):
+    for level in mine_patterns(counted, items, masks, min_support, max_len, everywhere=True):
         totals = level.counts.sum(axis=0, dtype=float)
         for cluster, size in enumerate(sizes):
             places = np.flatnonzero(level.masks >> np.uint64(cluster) & np.uint64(1))

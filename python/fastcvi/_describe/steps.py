@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._chunks import is_dask, map_reduce
-from .._counting import take_census
+from .._counting import count_table
 from .._table import check_count, check_fraction, read_labels
 from .._table.arrays import is_sparse
 from .._table.schema import Categorical, Kinds, Table, read_table
@@ -94,19 +94,19 @@ def describe(
     )
     labels = with_weights(labels, sample_weight)
     if table is None:
-        census = take_census(X, labels, partial(_read_chunk, plan), noise_label, n_jobs)
+        counted = count_table(X, labels, partial(_read_chunk, plan), noise_label, n_jobs)
         sums: Any = partial(sum_chunks, plan, X, labels, noise_label, n_jobs)
         weights = None if sample_weight is None else total_chunk_weights(X, labels, noise_label)
     else:
         found = read_labels(labels, table.n_rows, noise_label, 2, table.source.container)
         features = read_by_plan(plan, table, n_jobs)
-        census = take_census(features, found, lambda *_: features, noise_label, n_jobs)
+        counted = count_table(features, found, lambda *_: features, noise_label, n_jobs)
         sums = sum_rows(plan, table, found)
         weights = None if sample_weight is None else total_weights(found)
     unit = weights.unit if weights else 1
-    counts = census.counts
+    counts = counted.counts
     events = list_events(counts, plan, unit)
-    chosen = choose(census, events, limits, plan.has_keywords)
+    chosen = choose(counted, events, limits, plan.has_keywords)
     runs = {run for descriptor in chosen for run in descriptor.runs}
     words = word_conditions(runs, events, counts.layout, plan)
     texts = [" and ".join(words[run] for run in descriptor.runs) for descriptor in chosen]

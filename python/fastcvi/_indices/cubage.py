@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._counting import reader, take_census
+from .._counting import count_table, reader
 from .._table.features import Categorical
 from .._table.weights import with_weights
 
@@ -41,7 +41,7 @@ def cubage_score(
     """
     # 0/1 columns have the faster kernel, and it stops at the first other number.
     flags, codes = reader(categorical), reader(categorical, whole_codes=True)
-    counts = take_census(
+    counts = count_table(
         X,
         with_weights(labels, sample_weight),
         flags,

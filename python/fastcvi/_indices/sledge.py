@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._counting import mine_features, reader, take_census
+from .._counting import count_table, mine_features, reader
 from .._table import check_choice, check_count, check_fraction
 from .._table.features import Categorical
 from .._table.weights import with_weights
@@ -113,7 +113,7 @@ def sledge_score_clusters(
         check_count("max_len", max_len)
     factors = _check_weights(weights)
     read = reader(categorical, stored_zeros=max_len != 1)
-    census = take_census(
+    counted = count_table(
         X,
         with_weights(labels, sample_weight),
         read,
@@ -121,14 +121,14 @@ def sledge_score_clusters(
         n_jobs,
         may_be_sparse=max_len == 1,
     )
-    counts = census.counts
+    counts = counted.counts
     table, sizes = counts.present, counts.sizes
     if max_len == 1 and counts.missing is not None:
         table, sizes = counts.supports(), np.ones_like(sizes)
     if isinstance(features := counts.features(), np.ndarray):
         table = table.take(features, axis=1)
     if max_len != 1:
-        levels = mine_features(census, min_support, max_len)[1]
+        levels = mine_features(counted, min_support, max_len)[1]
         table = np.hstack([table, *(level.counts for level in levels)])
     bounds = (min_support, particular_threshold)
     scores = _core.sledge(table, sizes, bounds, factors, aggregation, n_jobs)

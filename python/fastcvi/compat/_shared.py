@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .. import _core
-from .._counting import reader, take_census
+from .._counting import count_table, reader
 from .._indices.sledge import sledge_score_clusters
 from .._table import check_fraction
 
@@ -30,7 +30,7 @@ def particularize_descriptors(descriptors: Any, particular_threshold: float = 1.
 
 def descriptors(X: Any, labels: Any, particular_threshold: float | None) -> pd.DataFrame:
     labels = aligned(X, labels)
-    counts = take_census(X, labels, reader(False), -1, None).counts
+    counts = count_table(X, labels, reader(False), -1, None).counts
     layout, features = counts.layout, counts.features()
     supports = counts.supports()[:, features]
     if particular_threshold is not None:

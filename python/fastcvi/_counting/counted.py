@@ -26,7 +26,7 @@ PatternCounter = Callable[[NDArray[np.uint32], NDArray[np.uint64]], NDArray[Any]
 _NO_FEATURE = np.iinfo(np.uint32).max
 
 
-class Census(NamedTuple):
+class CountedTable(NamedTuple):
     counts: Counts
     counter_for: Callable[[NDArray[np.uint32]], PatternCounter]
     """Takes the items that itemsets refer to, as rows of a first and a last feature."""
@@ -39,7 +39,7 @@ def reader(categorical: Categorical, **options: bool) -> Reader:
     )
 
 
-def take_census(
+def count_table(
     X: Any,
     labels: Any,
     read: Reader,
@@ -48,7 +48,7 @@ def take_census(
     *,
     if_not_binary: Reader | None = None,
     may_be_sparse: bool = False,
-) -> Census:
+) -> CountedTable:
     """Counts the features in each cluster.
 
     Rows in which `read` meets a number other than 0 and 1 are read again by `if_not_binary`.
@@ -103,4 +103,4 @@ def take_census(
         add = partial(np.add, dtype=counts.sizes.dtype)
         return lambda *candidates: reduce(partial(count_patterns, *candidates), add)
 
-    return Census(counts, counter_for)
+    return CountedTable(counts, counter_for)

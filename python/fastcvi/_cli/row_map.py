@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.colors import to_rgba
 from numpy.typing import NDArray
 
+from .._principal_axes import principal_axes
 from ..plot._canvas import FAINT, INK, LITERAL, cluster_colours, prepared, short
 
 MAX_ROWS = 2000
@@ -23,7 +24,7 @@ def draw_map(
     if points.shape[1] <= 2:
         places, method = points, "Each dot is a row, at its own values."
     elif len(names) <= MAX_PROJECTED_CLUSTERS:
-        places = points @ _telling_directions(points, codes).T
+        places = points @ _separating_axes(points, codes).T
         method = "Each dot is a row, seen from the side on which the clusters' means differ most."
     else:
         places = _embed(points, seed)
@@ -54,7 +55,7 @@ def draw_map(
     return ax.figure, method
 
 
-def _telling_directions(points: NDArray[Any], codes: NDArray[Any]) -> NDArray[np.float64]:
+def _separating_axes(points: NDArray[Any], codes: NDArray[Any]) -> NDArray[np.float64]:
     """The principal axes of the clusters' means, and failing two, of what those leave."""
     found = np.unique(codes[codes >= 0])
     means = np.array([points[codes == code].mean(axis=0) for code in found])
@@ -62,23 +63,16 @@ def _telling_directions(points: NDArray[Any], codes: NDArray[Any]) -> NDArray[np
     if len(spreads) > 1 and spreads[1] > 1e-6 * spreads[0]:
         return np.asarray(axes[:2])
     rest = points - np.outer(points @ axes[0], axes[0])
-    return np.array([axes[0], _principal_axes(rest, 1)[0]])
-
-
-def _principal_axes(points: NDArray[Any], count: int) -> NDArray[np.float64]:
-    """By subspace iteration, which thousands of columns do not slow."""
-    axes = np.random.default_rng(0).normal(size=(points.shape[1], min(count + 8, *points.shape)))
-    for _ in range(4):
-        axes = np.linalg.qr(points.T @ (points @ axes))[0]
-    return np.asarray(np.linalg.svd(points @ axes, full_matrices=False)[2][:count] @ axes.T)
+    return np.array([axes[0], principal_axes(rest, np.ones(len(rest)), 1)[0][:, 0]])
 
 
 def _embed(points: NDArray[Any], seed: int) -> NDArray[np.float64]:
     from sklearn.manifold import TSNE
     from threadpoolctl import threadpool_limits
 
-    reduced = points @ _principal_axes(points, 50).T if points.shape[1] > 50 else points
+    if points.shape[1] > 50:
+        points = points @ principal_axes(points, np.ones(len(points)), 50)[0]
     perplexity = min(15, len(points) / 4)
     embedding = TSNE(perplexity=perplexity, max_iter=350, angle=0.8, random_state=seed)
     with threadpool_limits(1):
-        return np.asarray(embedding.fit_transform(reduced), np.float64)
+        return np.asarray(embedding.fit_transform(points), np.float64)

@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._principal_axes import principal_axes
 from ..._table.schema import Schema
 from .._coordinates import Columns, Coordinates
-from .._imputation import Floats, Imputer, principal_axes
+from .._imputation import Floats, Imputer
 from .._models import Categories
 from .columns import MAX_SCREENED, WIDE, Cells, Treatment
 from .settings import Settings

@@ -12,6 +12,7 @@ from collections import defaultdict
 import numpy as np
 
 from benches import datasets, generated_shapes
+from benches.fitting import coordinate_ascent, print_header, print_row
 from fastcvi import _core
 
 ABLATIONS = {
@@ -73,34 +74,21 @@ def measure(sets, constants):
 
 
 def fit(sets, names):
-    """Coordinate ascent from the present values, until no step gains more than chance would."""
-
     def objective(constants):
         return sum(pair @ WEIGHTS[name] for name, pair in measure(sets, constants).items())
 
     constants = dict(_core.mst_dcvi_constants())
-    best, has_moved = objective(constants), True
-    while has_moved:
-        has_moved = False
-        for name in names or constants:
-            for value in (round(constants[name] * factor, 2) for factor in (STEP, 1 / STEP)):
-                gain = objective(constants | {name: value}) - best
-                print(f"{name} from {constants[name]} to {value}: {gain:+.4f}", flush=True)
-                if gain > LEAST_GAIN:
-                    constants[name], best, has_moved = value, best + gain, True
-                    break
-    print(constants)
+    print(coordinate_ascent(objective, constants, names or constants, STEP, LEAST_GAIN))
 
 
 def ablate(sets):
-    print("| | " + " | ".join(f"{name}, {len(cases)}" for name, cases in sets.items()) + " |")
-    print("|---" * (len(sets) + 1) + "|")
+    print_header("", *(f"{name}, {len(cases)}" for name, cases in sets.items()))
     for title, constants in ABLATIONS.items():
         cells = [
             f"{hits:.1%}" if name == "one group" else f"{ari:.3f} ({hits:.0%})"
             for name, (ari, hits) in measure(sets, constants).items()
         ]
-        print(f"| {title} | " + " | ".join(cells) + " |", flush=True)
+        print_row(title, *cells)
 
 
 def main():

@@ -1,7 +1,8 @@
 """The families of tables on which `select_k` is fitted and judged."""
 
+import zlib
 from contextlib import suppress
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ from sklearn.datasets import make_circles, make_moons
 from benches import datasets, generated_shapes
 from benches.datasets import Case
 from benches.sledge_paper.grid import settings
+
+PARTS = 6
 
 # Each is one on which k-means or a Gaussian mixture, told k, reaches an ARI of about 0.35.
 _KEEL = ["penbased", "texture", "optdigits", "twonorm", "spambase", "mammographic"]
@@ -60,6 +63,20 @@ def more_tables(random):
             ).select_dtypes("number")
             is_measured = (numbers.nunique() > 12) & (numbers.isna().mean() < 0.2)
             yield case(name, table, numbers.columns[is_measured], unused[0])
+
+
+def parts_of_tables(random):
+    """Some classes, rows and columns of each real table, so that no single table decides a fit."""
+    for name, table, [y] in chain(datasets.tables(), more_tables(random)):
+        k, width = y.max() + 1, table.shape[1]
+        for _ in range(PARTS):
+            chances = random.uniform(0.4, 1, k) * (
+                random.permutation(k) < random.integers(max(2, k // 2), k + 1)
+            )
+            rows = np.flatnonzero(random.random(len(y)) * chances.max() < chances[y])
+            rows = random.permutation(rows)[:1500]
+            columns = random.permutation(width)[: max(2, round(width * random.uniform(0.5, 1)))]
+            yield Case(name, table.iloc[rows, np.sort(columns)], [pd.factorize(y[rows])[0]])
 
 
 def parts_of_embeddings(random):
@@ -158,8 +175,9 @@ REAL = {
     "more tables": more_tables,
     "shapes": lambda random: datasets.shapes(),
     "embeddings": lambda random: datasets.embeddings(),
+    "parts of tables": parts_of_tables,
 }
-"""Every third set of these is set aside. The others are fitted on the draws of seed 0."""
+"""Every third set of these is held out, with its parts. Of the others, all but seed 0 are."""
 
 DRAWN = {
     "parts of embeddings": parts_of_embeddings,
@@ -172,8 +190,16 @@ DRAWN = {
 
 
 def cases(family, seed):
-    """Each case, and whether it is set aside from the fitting."""
-    families = REAL | DRAWN
-    found = families[family](np.random.default_rng([seed, list(families).index(family)]))
-    for place, case in enumerate(found):
+    """Each case, and whether it is held out from the fitting."""
+    random = np.random.default_rng([seed, zlib.crc32(family.encode())])
+    if family == "parts of tables":
+        held = {
+            case.name
+            for each in ("tables", "more tables")
+            for case, is_held in cases(each, seed)
+            if is_held
+        }
+        yield from ((case, case.name in held) for case in parts_of_tables(random))
+        return
+    for place, case in enumerate((REAL | DRAWN)[family](random)):
         yield case, place % 3 == 2 if family in REAL else seed != 0

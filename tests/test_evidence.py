@@ -75,7 +75,7 @@ def test_only_dependence_within_classes_is_overdispersion(missing):
         flags = means + weight * traits + random.normal(size=means.shape) > 0
         table = np.where(random.random(flags.shape) < missing, np.nan, flags)
         found.append(Judge(read_table(table), Options()).dispersion)
-    assert found[0] < 1 and found[1] > 2
+    assert found[0] < 1 < found[1] / 2
 
 
 def test_compare_shows_that_evidence_on_every_path():

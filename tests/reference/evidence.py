@@ -143,9 +143,9 @@ def evidence(X, weights, noise, links, labels, codes, levels, n_numbers, dispers
         both = list(pair)
         contact = across[pair] / max(sections[both].min(), 1e-100)
         contact *= 1 - max(silhouettes[both].min(), 0)
-        contact += 0.5 / max(counts[both].min(), 1e-9)
-        gap = np.clip((1 - contact / settings.most_contact) / 0.3, 0, 1)
-        gap *= np.clip(2 - 2 * cuts[both].max() / 0.35, 0, 1) * (1 - categorical) ** 4
+        contact += settings.chance_links / max(counts[both].min(), 1e-9)
+        gap = np.clip((1 - contact / settings.most_contact) / settings.gap_ramp, 0, 1)
+        gap *= np.clip(2 - 2 * cuts[both].max() / settings.most_cut, 0, 1) * (1 - categorical) ** 4
         gaps[both] = np.minimum(gaps[both], gap)
         separations[both] = np.minimum(separations[both], max(gap, depth**settings.depth_power))
 
@@ -164,6 +164,7 @@ def evidence(X, weights, noise, links, labels, codes, levels, n_numbers, dispers
     u = min(1, settings.gap_columns / max(n_numbers, 1)) ** 2
     apart = settings.balance + settings.valley * v * separations + settings.gap * u * gaps
     silhouettes *= min(1, (1 - shares @ shares) / settings.least_balance)
-    each = (1 - v * separations) * silhouettes - settings.cut * cuts + (1 - shares) * apart
+    cuts *= settings.cut + settings.separated_cut * v * separations
+    each = (1 - v * separations) * silhouettes - cuts + (1 - shares) * apart
     weak = settings.weak_border * v * (1 - separations).sum() ** settings.weak_power
     return shares @ each - weak + settings.likelihood * categorical**4 * gain

@@ -12,13 +12,6 @@ from .._models import Form
 from .sample import Sample
 from .settings import Settings
 
-_GAP_RAMP = 0.3
-"""A gap counts in full once its contact is this share below the most that is allowed."""
-_CHANCE_LINKS = 0.5
-"""Added to each border, since a thin cluster may lack links by chance."""
-_MOST_CUT = 0.35
-"""A cluster that loses this share of its links lies among others, mutual links or not."""
-
 
 class Measures(NamedTuple):
     """What the score needs to know of one clustering."""
@@ -35,7 +28,7 @@ class Measures(NamedTuple):
     crowdings: Floats
     gain: float
     """In nats a row: the categories' log-likelihood as latent classes, less that as one class."""
-    charge: float
+    penalty: float
     """BIC's, for the further classes, in the same unit."""
     dispersion: float
     """Of the table, whatever the clustering."""
@@ -58,11 +51,11 @@ class Measures(NamedTuple):
 
     def gaps(self, settings: Settings) -> Floats:
         """From 0 to 1 for each border. Categories leave gaps everywhere, so there none counts."""
-        # Slices of a thin curve are often parted by a near gap, and compact clusters seldom are.
+        # Slices of a thin curve are often separated by a near gap, and compact clusters seldom are.
         contacts = self.contacts * (1 - self.silhouettes[self.pairs].min(axis=1).clip(0))
-        contacts += _CHANCE_LINKS / self.section_links.clip(1e-9)
-        thinness = ((1 - contacts / settings.most_contact) / _GAP_RAMP).clip(0, 1)
-        closure = (2 - 2 * self.cuts[self.pairs].max(axis=1) / _MOST_CUT).clip(0, 1)
+        contacts += settings.chance_links / self.section_links.clip(1e-9)
+        thinness = ((1 - contacts / settings.most_contact) / settings.gap_ramp).clip(0, 1)
+        closure = (2 - 2 * self.cuts[self.pairs].max(axis=1) / settings.most_cut).clip(0, 1)
         return np.asarray(thinness * closure * (1 - self.categorical_share) ** 4)
 
 
@@ -79,7 +72,7 @@ def measure(sample: Sample, labelings: list[Codes], dispersion: float) -> list[M
         fits[:] = [
             fit for _, fit in _core.fit_mixtures(rows, weights, np.empty(0), starts, (0, 0), n_jobs)
         ]
-    charge = (sum(levels) - len(levels) + 1) * np.log(max(total, 1)) / 2 / total
+    penalty = (sum(levels) - len(levels) + 1) * np.log(max(total, 1)) / 2 / total
     return [
         Measures(
             clusters[:, 0],
@@ -92,7 +85,7 @@ def measure(sample: Sample, labelings: list[Codes], dispersion: float) -> list[M
             borders[:, 5],
             borders[:, 6],
             (fit - fits[0]) / total,
-            (len(clusters) - 1) * charge,
+            (len(clusters) - 1) * penalty,
             dispersion,
             sample.prepared.n_measurements,
             len(levels),
@@ -114,12 +107,12 @@ def evidence(found: Measures, settings: Settings) -> float:
     rewards = (
         (1 - of_valleys * separation) * evenness * found.silhouettes
         + settings.balance * apart
-        - settings.cut * found.cuts
+        - (settings.cut + settings.separated_cut * of_valleys * separation) * found.cuts
         + settings.valley * of_valleys * separation * apart
         + settings.gap * of_gaps * found.weakest(gaps) * apart
     )
     weak = settings.weak_border * of_valleys * (1 - separation).sum() ** settings.weak_power
     excess = min(max(found.dispersion / settings.fair_dispersion - 1, 0), 1)
-    gain = found.gain - settings.parameters * found.charge
+    gain = found.gain - settings.parameters * found.penalty
     gain += settings.entropy * excess * shares @ np.log(shares)
     return float(shares @ rewards - weak + settings.likelihood * found.categorical_share**4 * gain)

@@ -55,6 +55,11 @@ class Judge:
             return 0
         return dispersion(self.sample, self._maker.make([ample_classes(self.sample)])[0].model)
 
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether MST-DCVI finds more than one cluster."""
+        return has_density(self.sample) and self._maker.make([DENSITY])[0].k > 1
+
     def make(self, ks: Sequence[int] | None, least_share: float) -> list[Candidate]:
         """Clusterings of the sample, of which several may share a method and k."""
         sample, is_limited = self.sample, ks is not None
@@ -109,8 +114,9 @@ class Judge:
 
     def structure(self, winner: Codes, rivals: list[Codes]) -> Structure:
         first, *others = self.measures([winner, *rivals])
-        is_backed = has_density(self.sample) and self._maker.make([DENSITY])[0].k > 1
-        found = structure(first, others, self.sample.prepared, is_backed, self._options.settings)
+        found = structure(
+            first, others, self.sample.prepared, self.is_confirmed, self._options.settings
+        )
         # Clusters that are each one repeated row have no spread, and nothing between them.
         is_exact = len(first.sizes) == len(winner) and first.sizes.min() >= _LEAST_MEAN_SIZE
         return "distinct" if is_exact and found != "none" else found

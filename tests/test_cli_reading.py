@@ -3,6 +3,7 @@
 import gzip
 import pickle
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -325,3 +326,17 @@ def test_wide_file_of_gaps_and_shared_answers(read, options, saving):
         ["up", "down", "up"],
         ["down", "up", "up"],
     ]
+
+
+@pytest.mark.parametrize("form", ["TIER", "tier8."])
+@pytest.mark.parametrize("catalog", ["formats.sas7bcat", "shops.sas7bcat"])
+def test_sas_value_labels(tmp_path, form, catalog):
+    # ReadStat wrote this catalog, in which TIER is 1 for tin, 2 for silver and 3 for gold.
+    packed = Path(__file__).with_name("golden") / "formats.sas7bcat.gz"
+    (tmp_path / catalog).write_bytes(gzip.decompress(packed.read_bytes()))
+    frame = pd.DataFrame({"tier": [2.0, 1, np.nan, 3], "age": [1.0, 2, 3, 1]})
+    pyreadstat.write_sas7bdat(frame, tmp_path / "shops.sas7bdat", variable_format={"tier": form})
+    table = read_table(str(tmp_path / "shops.sas7bdat"))
+    tiers = pd.Categorical(["silver", "tin", None, "gold"], ["tin", "silver", "gold"])
+    assert_frame_equal(table.features, pd.DataFrame({"tier": tiers, "age": [1, 2, 3, 1]}))
+    assert table.notes == [f"Read the value labels in {catalog}."]

@@ -31,8 +31,10 @@ def read_statistical(content: bytes, form: str, path: str, encoding: str | None)
         )
         labels = meta.variable_value_labels
         if form == "sas7bdat" and (catalog := _find_catalog(Path(path))):
-            formats = pyreadstat.read_sas7bcat(str(catalog))[1].value_labels
-            labels = {name: formats.get(key, {}) for name, key in meta.variable_to_label.items()}
+            listed = pyreadstat.read_sas7bcat(str(catalog))[1].value_labels
+            formats = {_format_name(key): values for key, values in listed.items()}
+            keys = meta.variable_to_label.items()
+            labels = {name: formats.get(_format_name(key), {}) for name, key in keys}
             notes.append(f"Read the value labels in {catalog.name}.")
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise ValueError(f"the {_PROGRAMS[form]} file cannot be read: {error}") from None
@@ -55,6 +57,11 @@ def _find_catalog(path: Path) -> Path | None:
     return next((place for place in places if place.is_file()), None)
 
 
+def _format_name(key: str) -> str:
+    """A column's format may be in any case, and end in a width: tier8. is the format TIER."""
+    return key.upper().rstrip("0123456789.")
+
+
 def _narrowed(values: pd.Series) -> Any:
     """These programs hold whole numbers as floats."""
     column = pa.array(values, from_pandas=True)
@@ -70,6 +77,7 @@ def _meaning(values: pd.Series, labels: dict[Any, str], measure: str | None) -> 
     only some values have labels, such as the ends of a scale."""
     if not labels:
         return _narrowed(values)
+    values = values.mask(values == "")
     no_answers = [code for code, label in labels.items() if is_no_answer(label)]
     codes = sorted(values.dropna().unique().tolist())
     n_labelled = sum(code in labels and code not in no_answers for code in codes)

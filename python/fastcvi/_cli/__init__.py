@@ -1,5 +1,7 @@
 """The `fastcvi` command. Whatever is slow to import loads after the arguments are parsed."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib.util import find_spec
@@ -21,6 +23,8 @@ _NEEDED = (
 def main(arguments: list[str] | None = None) -> None:
     if not all(map(find_spec, _NEEDED)):
         _fail('the command line needs its extra: pip install "fastcvi[cli]"')
+    if arguments is None:
+        _spare_the_collector()
     import click
 
     from .commands import commands
@@ -41,6 +45,13 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(str(error) or "there is not enough memory")
     except Exception as error:
         _fail(f"unexpected {type(error).__name__}: {error}")
+
+
+def _spare_the_collector() -> None:
+    """Searching the imported libraries for garbage, as they load and at exit, would take a fifth
+    of a short run."""
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
 
 
 def _fail(message: str, status: int = 1) -> NoReturn:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from .. import __version__
-from .._table.schema.overrides import KINDS
+from .._kinds import KINDS
 from .generate import generate
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]

@@ -5,9 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
-
-from .._generators import canard, catbird
 
 _COUNT = click.IntRange(min=1)
 _SHARE = click.FloatRange(0, 1)
@@ -66,9 +63,11 @@ def generate(
 
     catbird has 0/1 columns; canard has many-valued ones.
     """
+    import numpy as np
     import pyarrow as pa
 
     from .._files import replacing
+    from .._generators import canard, catbird
     from .writing import check_destinations, write_table
 
     check_destinations([], output=output)

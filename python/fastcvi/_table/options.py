@@ -6,7 +6,8 @@ from numbers import Integral, Real
 
 def check_choice(name: str, value: object, choices: Collection[str | None]) -> None:
     if not (value is None or isinstance(value, str)) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}")
+        wanted = "one of " * (len(choices) > 1) + ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be {wanted}; got {value!r}")
 
 
 def check_switch(name: str, value: object) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._kinds import KINDS
 from .fields import Level, pick_columns, plain_level
 
 Categorical = bool | Iterable[Any]
@@ -13,11 +14,6 @@ Categorical = bool | Iterable[Any]
 
 Kinds = Mapping[Any, str | Sequence[Any]] | None
 """For some columns by name: one of `KINDS`, or the levels of a rating in order."""
-
-KINDS = (
-    *("number", "flag", "rating", "category", "answers", "vector"),
-    *("date", "identifier", "text", "ignored"),
-)
 
 Overrides = dict[int, str | tuple[Level, ...]]
 """By position. "codes" is a category that may yet prove constant or an identifier."""

@@ -4,11 +4,13 @@ import datetime as dt
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from base64 import b64decode
 from decimal import Decimal
 from html.parser import HTMLParser
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -353,3 +355,33 @@ def test_without_the_extra_one_line_says_what_to_install(monkeypatch, capsys):
     with pytest.raises(SystemExit):
         main([])
     assert capsys.readouterr().err.endswith('pip install "fastcvi[cli]"\n')
+
+
+def test_distances_are_described_by_medoids(run):
+    places = 10 * GROUP[:45] + np.linspace(0, 1, 45)
+    names = [f"site {row}" for row in range(45)]
+    pd.DataFrame(abs(places[:, None] - places), names, names).to_csv("distances.csv")
+    line = "select distances.csv --metric precomputed --k 3"
+    printed = run(f"{line} --report report.html")
+    assert "15 rows, of which 'site 22' is the most central" in printed
+    assert not re.search(r"axis \d+ [<>(]", printed)
+    assert "axis 1" not in Path("report.html").read_text("utf-8")
+    clusters = json.loads(run(f"{line} --json"))["clusters"]
+    assert sorted(cluster["medoid"] for cluster in clusters) == names[21:24]
+    with pytest.raises(SystemExit):
+        run(f"{line} --profile profile.csv")
+
+
+def test_report_gives_the_mean_silhouette_of_all_rows(run, monkeypatch):
+    monkeypatch.setattr("fastcvi._cli.report.SILHOUETTE_ROWS", 12)
+    run("describe survey.csv --labels truth --columns balance --report report.html")
+    drawings = re.findall(r"svg\+xml;base64,([^\"]+)", Path("report.html").read_text("utf-8"))
+    mean = fastcvi.silhouette_score(survey()[["balance"]], GROUP)
+    assert any(f"mean of all rows {mean:.2f}".encode() in b64decode(each) for each in drawings)
+
+
+def test_help_needs_no_numpy():
+    code = (
+        "import sys, fastcvi._cli; fastcvi._cli.main(['--help']); sys.exit('numpy' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)

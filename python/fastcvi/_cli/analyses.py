@@ -17,6 +17,7 @@ from .._files import replacing
 from .._table import schema
 from .findings import Findings
 from .labels import find_noise
+from .medoids import find_medoids
 from .table import Table, find_columns, read_table, unique_names
 from .writing import check_destinations, write_rows, write_table
 
@@ -91,7 +92,9 @@ def run_select(
 ) -> None:
     k_range = _k_range(k, min_k, max_k)
     check_destinations([file], output=output, report=report, profile=profile, save=save)
-    source = read_table(file, **reading)
+    if profile and metric == "precomputed":
+        raise ValueError("a matrix of distances has no columns to make a --profile of")
+    source = read_table(file, is_square=metric == "precomputed", **reading)
     selection = fastcvi.select_k(
         source.features,
         k_range,
@@ -101,10 +104,8 @@ def run_select(
         **_scoring(source, index, metric, scale, jobs),
     )
     table, labels = selection.encoding.table, selection.labels
-    description = fastcvi.describe(
-        table, labels, top=top, sample_weight=source.weights, n_jobs=jobs
-    )
-    findings = Findings(table, source.notes, selection, description, labels)
+    findings = Findings(table, source.notes, selection, labels=labels)
+    _add_description(findings, source, top=top, n_jobs=jobs)
     if stability or (report and stability is None):
         findings.jaccard = selection.stability(random_state=seed)["jaccard"]
     measured = {table.schema.names[place] for place in table.schema.places("number", "rating")}
@@ -147,7 +148,7 @@ def run_score(
     **reading: Any,
 ) -> None:
     check_destinations([file], report=report)
-    source = read_table(file, labels, **reading)
+    source = read_table(file, labels, is_square=metric == "precomputed", **reading)
     labelings = {name: _numbered(column, noise_label) for name, column in source.labels.items()}
     options = _scoring(source, index, metric, scale, jobs)
     comparison = fastcvi.compare(source.features, labelings, **options)
@@ -191,9 +192,17 @@ def _describe(findings: Findings, source: Table, name: str, typed: str, **option
         hint = f" beside the noise label {typed}; --noise-label='' makes that a cluster"
         raise ValueError(f"column {name!r} has fewer than 2 clusters{hint * has_noise}")
     findings.labels, findings.noise_label = labels, noise
-    findings.description = fastcvi.describe(
-        findings.table, labels, noise_label=noise, sample_weight=source.weights, **options
-    )
+    _add_description(findings, source, **options)
+
+
+def _add_description(findings: Findings, source: Table, **options: Any) -> None:
+    labels, noise, weights = findings.labels, findings.noise_label, source.weights
+    if findings.result is not None and (matrix := findings.result.encoding.distances) is not None:
+        findings.medoids = find_medoids(matrix, list(source.features), labels, noise, weights)
+    else:
+        findings.description = fastcvi.describe(
+            findings.table, labels, noise_label=noise, sample_weight=weights, **options
+        )
 
 
 def _numbered(labels: Any, typed: str) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._describe.description import percent
+from .._describe.description import percent, word_size
 from .._table import read_labels
 from .._table.schema import Table
 from .._text import printable
@@ -32,6 +32,15 @@ class Findings:
     noise_label: object = -1
     jaccard: pd.Series | None = None
     """The stability of each cluster."""
+    medoids: pd.DataFrame | None = None
+    """In place of a description, if the table holds distances."""
+
+    @property
+    def sizes(self) -> pd.Series | None:
+        """Of the clusters that are described, if any are."""
+        if self.medoids is not None:
+            return self.medoids["size"]
+        return None if self.description is None else self.description.sizes
 
     @property
     def structure(self) -> str | None:
@@ -49,20 +58,24 @@ class Findings:
         """Each row's place among the described clusters, or -1."""
         container = self.table.source.container
         partition, names = read_labels(self.labels, None, self.noise_label, X=container)
-        places = self.description.sizes.index.get_indexer(names)
+        assert self.sizes is not None
+        places = self.sizes.index.get_indexer(names)
         return np.asarray(np.append(places, -1)[partition.codes], np.int32)
 
     def clusters(self) -> list[dict[str, Any]]:
-        if self.description is None:
+        if (sizes := self.sizes) is None:
             return []
-        sizes = self.description.sizes
         clusters = {
             cluster: {"cluster": cluster, "size": size, "descriptors": []}
             for cluster, size in sizes.items()
         }
-        fields = ["cluster", "descriptor", "support_inside", "support_outside"]
-        for record in _records(self.description.table[fields]):
-            clusters[record.pop("cluster")]["descriptors"].append(record)
+        if self.medoids is not None:
+            for cluster, medoid in self.medoids["medoid"].items():
+                clusters[cluster]["medoid"] = medoid
+        else:
+            fields = ["cluster", "descriptor", "support_inside", "support_outside"]
+            for record in _records(self.description.table[fields]):
+                clusters[record.pop("cluster")]["descriptors"].append(record)
         for cluster, jaccard in {} if self.jaccard is None else self.jaccard.items():
             if cluster in clusters:
                 clusters[cluster]["jaccard"] = _plain(jaccard)
@@ -89,6 +102,8 @@ class Findings:
         ]
 
     def columns(self) -> list[dict[str, Any]]:
+        if self.result is not None and self.result.encoding.distances is not None:
+            return []
         if self.result is not None:
             return _records(self.result.encoding.columns)
         return _records(self.description.columns)
@@ -114,6 +129,8 @@ class Findings:
                     profile.index, profile.to_numpy().tolist(), strict=True
                 )
             ]
+        elif self.structure:
+            facts["clusters"] = self.clusters()
         if result is None:
             facts["noise_rows"] = self.description.n_noise
         facts |= {"columns": self.columns(), "left_out": self.left_out()}
@@ -122,7 +139,9 @@ class Findings:
 
     def as_text(self) -> str:
         parts, lines = [] if self.result is None else [str(self.result)], []
-        if self.structure or self.result is None:
+        if self.structure and self.medoids is not None:
+            parts.append("\n".join(map(_medoid_line, self.clusters())))
+        elif self.structure or self.result is None:
             parts.append(str(self.description))
             if drivers := self.drivers():
                 shares = ", ".join(f"{name} ({percent(share)})" for name, share in drivers.items())
@@ -132,6 +151,13 @@ class Findings:
             lines.append(f"Stability by cluster ({DISSOLVES} or less dissolves): {figures}.")
         lines += [f"Read {self.table.n_rows:,} rows.", *self.notes]
         return "\n\n".join([*parts, "\n".join(map(printable, lines))])
+
+
+def _medoid_line(cluster: dict[str, Any]) -> str:
+    size, medoid = word_size(cluster["size"]), cluster["medoid"]
+    return printable(
+        f"Cluster {cluster['cluster']}: {size}, of which {medoid!r} is the most central"
+    )
 
 
 def _plain(cell: Any) -> Any:

@@ -12,8 +12,8 @@ import numpy as np
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from .. import __version__
-from .._describe.description import percent
+from .. import __version__, silhouette_estimate
+from .._describe.description import percent, word_size
 from .._text import printable
 from ..plot import plot_descriptors, plot_scores, plot_silhouette
 from ..plot._canvas import LITERAL, cluster_colours, short
@@ -23,6 +23,12 @@ from .row_map import MAX_ROWS, draw_map
 
 SILHOUETTE_ROWS = 10_000
 """Silhouettes take quadratic time, so the picture of a longer table shows a sample."""
+_LEAST_CLUSTER_ROWS = 50
+"""Each cluster has this many rows in that sample, or all of its own. With only its share, a small
+one would be missed, or its distances to others taken from a row or two."""
+_TOLERANCE = 0.01
+_MOST_ENCODED_CELLS = 1 << 26
+"""The mean silhouette is estimated from all rows, or from as many as fit once they are encoded."""
 
 MAX_PROFILE_ROWS = 60
 _MAX_NAMED_BANDS = 25
@@ -36,13 +42,12 @@ def render_report(findings: Findings, title: str, seed: int) -> str:
             "ignore", "Glyph .* missing|Matplotlib currently does not|constrained_l"
         )
         pictures = _pictures(findings, seed)
-    description = findings.description
-    n_clusters = 0 if description is None else len(description.sizes)
+    description, clusters = findings.description, findings.clusters()
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {"printable": printable, "percent": percent, "count": "{:,.0f}".format}
-    environment.filters["isolated"] = _isolated
+    environment.filters |= {"isolated": _isolated, "size": word_size}
     template = environment.from_string(
         files(__package__).joinpath("report.html").read_text("utf-8")
     )
@@ -51,10 +56,10 @@ def render_report(findings: Findings, title: str, seed: int) -> str:
         findings=findings,
         result=findings.result,
         description=description,
-        clusters=findings.clusters(),
+        clusters=clusters,
         pictures=pictures,
         profile=None if description is None else _profile(description),
-        colours=[matplotlib.colors.to_hex(colour) for colour in cluster_colours(n_clusters)],
+        colours=[matplotlib.colors.to_hex(colour) for colour in cluster_colours(len(clusters))],
         dissolves=DISSOLVES,
         seed=seed,
         version=__version__,
@@ -65,27 +70,56 @@ def _pictures(findings: Findings, seed: int) -> dict[str, Any]:
     pictures: dict[str, Any] = {}
     if findings.result is not None:
         pictures["scores"] = _embedded(plot_scores(findings.result))
-    description, encoding = findings.description, findings.encoding()
-    if description is None or encoding is None:
+    if (sizes := findings.sizes) is None or (encoding := findings.encoding()) is None:
         return pictures
-    names, codes = description.sizes.index.tolist(), findings.codes()
-    # Each cluster's first row joins the sample, so that no cluster is missing from it.
-    firsts = np.unique(codes, return_index=True)[1]
+    names, codes = sizes.index.tolist(), findings.codes()
     order = np.random.default_rng(seed).permutation(len(codes))
-    shown = np.union1d(order[:SILHOUETTE_ROWS], firsts)
-    points, codes = encoding.points_of(shown), codes[shown]
-    mapped = np.isin(shown, np.append(order[:MAX_ROWS], firsts))
-    figure, pictures["map_method"] = draw_map(points[mapped], codes[mapped], names, seed)
-    pictures |= {"map": _embedded(figure), "mapped": mapped.sum(), "measured": len(shown)}
-    if len(names) < (codes >= 0).sum():
-        ax = plot_silhouette(encoding.measured_of(shown), codes, metric=encoding.metric)
-        ax.set_yticks(ax.get_yticks(), [short(name) for name in names], **LITERAL)
-        if len(names) > _MAX_NAMED_BANDS:
-            ax.set_yticks([])
-        pictures["silhouette"] = _embedded(ax.figure)
-    if len(names) <= MAX_NUMBERED_CLUSTERS:
-        pictures["descriptors"] = _embedded(plot_descriptors(description).figure)
+    mapped = _sample(order, codes, MAX_ROWS, 1)
+    figure, pictures["map_method"] = draw_map(
+        encoding.points_of(mapped), codes[mapped], names, seed
+    )
+    pictures |= {"map": _embedded(figure), "mapped": len(mapped)}
+    least = min(_LEAST_CLUSTER_ROWS, SILHOUETTE_ROWS // len(names) + 1)
+    shown = _sample(order, codes, SILHOUETTE_ROWS, least)
+    if len(names) < (codes[shown] >= 0).sum():
+        figure = _draw_silhouettes(encoding, codes, shown, order, names, seed)
+        pictures |= {"silhouette": _embedded(figure), "measured": len(shown)}
+    if findings.description is not None and len(names) <= MAX_NUMBERED_CLUSTERS:
+        pictures["descriptors"] = _embedded(plot_descriptors(findings.description).figure)
     return pictures
+
+
+def _sample(order: Any, codes: Any, size: int, least: int) -> Any:
+    """The first rows in `order`, and enough of the later ones to give each cluster `least`."""
+    by_cluster = order[codes[order].argsort(kind="stable")]
+    ranks = np.arange(len(codes)) - codes[by_cluster].searchsorted(codes[by_cluster])
+    return np.union1d(order[:size], by_cluster[ranks < least])
+
+
+def _draw_silhouettes(
+    encoding: Any, codes: Any, shown: Any, order: Any, names: list[Any], seed: int
+) -> Any:
+    measured = encoding.measured_of(shown)
+    ax = plot_silhouette(measured, codes[shown], metric=encoding.metric)
+    ax.set_yticks(ax.get_yticks(), [short(name) for name in names], **LITERAL)
+    if len(names) > _MAX_NAMED_BANDS:
+        ax.set_yticks([])
+    if len(shown) < len(codes):
+        most = max(_MOST_ENCODED_CELLS // measured.shape[1], SILHOUETTE_ROWS)
+        is_whole = len(codes) <= most or encoding.distances is not None
+        rows = slice(None) if is_whole else np.sort(order[:most])
+        mean = silhouette_estimate(
+            encoding.measured_of(rows),
+            codes[rows],
+            metric=encoding.metric,
+            noise_label=-1,
+            tolerance=_TOLERANCE,
+            random_state=seed,
+        )
+        ax.lines[-1].set_xdata([mean.value] * 2)
+        reach = f" ± {_TOLERANCE}" * (mean.low < mean.high or not is_whole)
+        ax.set_xlabel(f"silhouette (mean of all rows {mean.value:.2f}{reach})")
+    return ax.figure
 
 
 def _profile(description: Any) -> dict[str, Any]:

@@ -22,7 +22,7 @@ def draw_map(
     points = points - points.mean(axis=0, dtype=np.float64)
     points /= np.abs(points).max() or 1
     if points.shape[1] <= 2:
-        places, method = points, "Each dot is a row, at its own values."
+        places, method = points, "Each dot is a row, at its own coordinates."
     elif len(names) <= MAX_PROJECTED_CLUSTERS:
         places = points @ _separating_axes(points, codes).T
         method = "Each dot is a row, seen from the side on which the clusters' means differ most."

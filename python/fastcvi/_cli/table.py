@@ -62,6 +62,7 @@ def read_table(
     kind: Sequence[tuple[str, Any]] = (),
     weight: str | None = None,
     verbatim: Sequence[str] = (),
+    is_square: bool = False,
     missing: Sequence[str] = (),
     decimal: str | None = None,
     delimiter: str | None = None,
@@ -69,7 +70,10 @@ def read_table(
     sheet: str | None = None,
     header_row: int | None = None,
 ) -> Table:
-    """The text in the `verbatim` columns is only trimmed. The other options are the command's."""
+    """The text in the `verbatim` columns is only trimmed. A table that `is_square` holds distances.
+
+    The other options are the command's.
+    """
     cells = read_cells(file, encoding, delimiter, sheet, header_row)
     _drop_blanks(cells)
     names = unique_names([column.name for column in cells.columns])
@@ -88,6 +92,8 @@ def read_table(
             cells.notes.append(f"Left out column {name!r}: it is the index of a data frame.")
             others.add(name)
     features = [name for name in columns or names if name not in others]
+    if is_square and len(features) == len(cells.row_numbers) + 1:
+        cells.notes.append(f"Left out column {features.pop(0)!r}: it names the rows.")
     if not features:
         raise ValueError("no column is left to analyse")
 

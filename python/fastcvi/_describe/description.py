@@ -123,14 +123,14 @@ class Description:
         n_rows = self.sizes.sum()
         for label, size in shown.items():
             share = percent(size / n_rows)
-            yield f"Cluster {printable(label)}: {_rows(size)} ({share})", rows[label]
+            yield f"Cluster {printable(label)}: {word_size(size)} ({share})", rows[label]
 
     def _notes(self) -> list[str]:
         notes = []
         if (hidden := len(self.sizes) - MAX_SHOWN_CLUSTERS) > 0:
             notes.append(f"The other clusters ({hidden:,}) are in .table.")
         if self.n_noise:
-            notes.append(f"Left out as noise: {_rows(self.n_noise)}.")
+            notes.append(f"Left out as noise: {word_size(self.n_noise)}.")
         for name, reason in list(self.left_out.items())[:MAX_SHOWN_COLUMNS]:
             notes.append(f"Left out the column {printable(name)}: {reason}.")
         if (hidden := len(self.left_out) - MAX_SHOWN_COLUMNS) > 0:
@@ -143,7 +143,7 @@ class Description:
         return notes
 
 
-def _rows(count: float) -> str:
+def word_size(count: float) -> str:
     """Fractional weights make a size a float, which is no number of rows."""
     if isinstance(count, float):
         return f"weight {count:,.0f}" if count >= 100 else f"weight {count:.3g}"

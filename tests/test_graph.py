@@ -107,6 +107,14 @@ def test_the_approximate_search_finds_nearly_all_whatever_the_threads(form, metr
         assert np.mean(np.isclose(distances, exact, rtol=1e-3)) > 0.95
 
 
+def test_the_approximate_search_links_the_halves_of_a_cluster_that_fills_one_cell():
+    rng, truth = np.random.default_rng(3), np.arange(12_000) % 30
+    X = rng.normal(size=(30, 300))[truth] + 1.3 * rng.normal(size=(12_000, 300))
+    is_late = np.arange(12_000) >= 6000
+    is_across = is_late[nearest_neighbours(X, exact=False).indices] != is_late[:, None]
+    assert np.bincount(truth, is_across.mean(axis=1)).min() > 0.45 * 400
+
+
 @pytest.mark.parametrize("rows", [2, 17, 40, 3000])
 def test_the_approximate_search_lists_distinct_others_among_copies(rows):
     indices, distances = nearest_neighbours(np.ones((rows, 9)), exact=False)

@@ -16,7 +16,7 @@ use super::NeighbourLists;
 use super::groups::Groups;
 use crate::input::Space;
 use crate::kernels::quantised::{Frame, LANES, Quantised};
-use crate::memory::{filled, reserved};
+use crate::memory::{collected, filled, reserved};
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
@@ -77,10 +77,15 @@ pub(super) fn approximate_neighbours(
         rt.fold(parts, Meeting::default, |meeting, (cell, part, count)| {
             let [hosts, guests] = [members.of(cell), visitors.of(cell)]
                 .map(|all| &all[part * all.len() / count..(part + 1) * all.len() / count]);
-            match ranks.start {
-                0 => best.meet(hosts, &[], meeting, rt),
-                _ => best.visit(hosts, guests, meeting, rt),
+            if ranks.start > 0 {
+                return best.visit(hosts, guests, meeting, rt);
             }
+            // A cell may be a whole cluster, whose parts no visitor would link.
+            if count > 1 {
+                let across = collected(members.of(cell)[part..].iter().step_by(count).copied())?;
+                best.meet(&across, &[], meeting, rt)?;
+            }
+            best.meet(hosts, &[], meeting, rt)
         })?;
     }
     drop(nearest);

@@ -13,8 +13,8 @@ from benches.selection_accuracy import ari
 from benches.selection_data import REAL, cases
 from fastcvi._clustering import nearest_centres
 from fastcvi._table.schema import read_table
+from fastcvi.selection._rule.default_rule import DefaultRule
 from fastcvi.selection._rule.evidence import evidence
-from fastcvi.selection._rule.judge import Judge
 from fastcvi.selection._rule.sample import Options
 from fastcvi.selection._rule.settings import SETTINGS
 
@@ -51,9 +51,9 @@ _SOFTNESS = 0.02
 
 def measured(case, family, settings):
     """The measures of each distinct candidate, and how good it is."""
-    judge = Judge(read_table(case.X), Options(settings=settings))
-    labelings = list({c.labels.tobytes(): c.labels for c in judge.make(None, 0)}.values())
-    sample, places = judge.sample, judge.sample.places.copy()
+    rule = DefaultRule(read_table(case.X), Options(settings=settings))
+    labelings = list({c.labels.tobytes(): c.labels for c in rule.make(None, 0)}.values())
+    sample, places = rule.sample, rule.sample.places.copy()
     if len(others := np.flatnonzero(places < 0)):
         points = sample.prepared.coordinates.of(sample.table, others)
         places[others] = nearest_centres(points, sample.points)
@@ -63,7 +63,7 @@ def measured(case, family, settings):
     merits = [
         share * (each.max() + 1 in ks) + (1 - share) * ari(case, each[places]) for each in labelings
     ]
-    return judge.measures(labelings), np.array(merits)
+    return rule.measures(labelings), np.array(merits)
 
 
 def gather(families, is_aside, settings=SETTINGS):

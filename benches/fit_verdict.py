@@ -11,7 +11,7 @@ import numpy as np
 from benches.fitting import coordinate_ascent, print_header, print_row
 from benches.selection_data import REAL, cases
 from fastcvi._table.schema import read_table
-from fastcvi.selection._rule.judge import Judge
+from fastcvi.selection._rule.default_rule import DefaultRule
 from fastcvi.selection._rule.sample import Options
 from fastcvi.selection._rule.settings import SETTINGS, THRESHOLDS
 from fastcvi.selection._rule.structure import structure
@@ -39,10 +39,10 @@ OFF = {
 
 def measured(case):
     """The arguments of `structure` that do not depend on the thresholds."""
-    judge = Judge(read_table(case.X), Options())
-    labelings = list({c.labels.tobytes(): c.labels for c in judge.propose(None, 0)}.values())
-    measures, winner = judge.measures(labelings), np.argmax(judge.weigh(labelings))
-    return measures.pop(winner), measures, judge.sample.prepared, judge.is_confirmed, SETTINGS
+    rule = DefaultRule(read_table(case.X), Options())
+    labelings = list({c.labels.tobytes(): c.labels for c in rule.propose(None, 0)}.values())
+    measures, winner = rule.measures(labelings), np.argmax(rule.evidence(labelings))
+    return measures.pop(winner), measures, rule.sample.prepared, rule.is_confirmed, SETTINGS
 
 
 def gather(is_held_out):

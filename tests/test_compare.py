@@ -125,3 +125,13 @@ def test_users_text_stays_text():
 def test_bad_arguments(labelings, indices, message):
     with pytest.raises(ValueError, match=message):
         compare(X, labelings, indices=indices)
+
+
+def test_a_large_table_gets_an_unbiased_silhouette():
+    # A sample would leave many of these clusters with one row or none.
+    points, truth = make_blobs(24_000, 8, centers=6000, center_box=(-99, 99), random_state=0)
+    result = compare(points, {"true": truth})
+    assert result.n_scored == 10_000
+    assert result.table["silhouette"]["true"] == pytest.approx(
+        fastcvi.silhouette_score(points, truth), abs=0.01
+    )

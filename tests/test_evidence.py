@@ -11,20 +11,20 @@ from sklearn.datasets import make_moons
 
 from fastcvi import _core, compare
 from fastcvi._table.schema import read_table
-from fastcvi.selection._rule.candidates import Maker, ample_classes
-from fastcvi.selection._rule.judge import Judge
+from fastcvi.selection._rule.candidates import CandidateFitter, ample_classes
+from fastcvi.selection._rule.default_rule import DefaultRule
 from fastcvi.selection._rule.sample import Options
 from fastcvi.selection._rule.settings import SETTINGS
 from tests.forcing import on_every_path
 from tests.reference import evidence as reference
 
 
-def expected_evidence(judge, labels):
-    sample = judge.sample
+def expected_evidence(rule, labels):
+    sample = rule.sample
     starts, targets, weights = sample.links
     links = csr_array((weights, targets.astype(int), starts.astype(int)), (len(labels),) * 2)
     prepared, (points, codes, levels) = sample.prepared, sample.features
-    facts = codes, levels, prepared.n_measurements, judge.dispersion, SETTINGS
+    facts = codes, levels, prepared.n_measurements, rule.dispersion, SETTINGS
     return reference.evidence(
         points, sample.weights, prepared.noise, links.toarray(), labels, *facts
     )
@@ -45,24 +45,24 @@ def test_the_evidence_equals_its_reference(seed, n_numbers, n_categories, spacin
         pd.DataFrame(np.array(list("abcde"))[answers]).add_prefix("c")
     )
     weights = random.integers(1, 4, n_rows).astype(float) if is_weighted else None
-    judge = Judge(read_table(table), Options(weights=weights))
-    labels = judge.on_sample(truth)[0]
+    rule = DefaultRule(read_table(table), Options(weights=weights))
+    labels = rule.on_sample(truth)[0]
     if labels.max():
-        assert judge.weigh([labels]) == pytest.approx([expected_evidence(judge, labels)], abs=2e-3)
+        assert rule.evidence([labels]) == pytest.approx([expected_evidence(rule, labels)], abs=2e-3)
 
 
 @given(st.integers(0, 2**32), st.integers(4, 9))
 def test_the_dispersion_equals_its_reference(seed, width):
     random = np.random.default_rng(seed)
     answers = np.digitize(random.normal(size=(300, 1)) + random.normal(size=(300, width)), [-1, 1])
-    judge = Judge(read_table(np.array(list("abc"))[answers]), Options())
-    sample = judge.sample
+    rule = DefaultRule(read_table(np.array(list("abc"))[answers]), Options())
+    sample = rule.sample
     _, codes, levels = sample.features
-    model = Maker(sample).make([ample_classes(sample)])[0].model
+    model = CandidateFitter(sample).make([ample_classes(sample)])[0].model
     chances = np.split(np.exp(model.coefficients[:, 1:]), np.cumsum(levels)[:-1], axis=1)
     posteriors = model.probabilities(sample.features, None)
     expected = reference.dispersion(codes, levels, sample.weights, posteriors, chances)
-    assert judge.dispersion == pytest.approx(expected, rel=1e-2)
+    assert rule.dispersion == pytest.approx(expected, rel=1e-2)
 
 
 @pytest.mark.parametrize("missing", [0, 0.2])
@@ -74,15 +74,15 @@ def test_only_dependence_within_classes_is_overdispersion(missing):
     for weight in 0, 1:
         flags = means + weight * traits + random.normal(size=means.shape) > 0
         table = np.where(random.random(flags.shape) < missing, np.nan, flags)
-        found.append(Judge(read_table(table), Options()).dispersion)
+        found.append(DefaultRule(read_table(table), Options()).dispersion)
     assert found[0] < 1 < found[1] / 2
 
 
 def test_compare_shows_that_evidence_on_every_path():
     X, y = make_moons(300, noise=0.07, random_state=0)
     labelings = {"moons": y, "slices": np.digitize(X[:, 0], [0, 1])}
-    judge = Judge(read_table(X), Options())
-    expected = [expected_evidence(judge, each[judge.sample.rows]) for each in labelings.values()]
+    rule = DefaultRule(read_table(X), Options())
+    expected = [expected_evidence(rule, each[rule.sample.rows]) for each in labelings.values()]
     for found in on_every_path(
         lambda n_jobs: compare(X, labelings, n_jobs=n_jobs).table["evidence"]
     ):

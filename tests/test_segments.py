@@ -129,6 +129,14 @@ def test_version_1_still_opens(model):
     assert segments.predict(new).tolist() == new[model].tolist()
 
 
+def test_version_2_still_opens():
+    new = pd.read_csv(GOLDEN / "segments_2_rows.csv")
+    assert (
+        fastcvi.load(GOLDEN / "segments_2_sphere.json").predict(new).tolist()
+        == new["cluster"].tolist()
+    )
+
+
 def test_another_tool_may_lay_the_file_out_anew(tmp_path):
     data = json.loads((GOLDEN / "segments_1_mixture.json").read_text())
     (tmp_path / "s.json").write_text(json.dumps(data, indent=2, sort_keys=True), "utf-8-sig")
@@ -146,7 +154,7 @@ def resealed(data, part, **changes):
     [
         (lambda data: json.dumps(data)[:-99], "not JSON"),
         (lambda data: "[]", "no file of saved segments"),
-        (lambda data: json.dumps(data | {"version": 2}), "newer fastcvi"),
+        (lambda data: json.dumps(data | {"version": 3}), "newer fastcvi"),
         (lambda data: json.dumps(data | {"categories": {}}), "checksum"),
         (lambda data: json.dumps({key: data[key] for key in list(data)[:-1]}), "lacks 'model'"),
         (lambda data: resealed(data, "model", n_numbers=1), "does not fit"),

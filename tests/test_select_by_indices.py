@@ -179,6 +179,17 @@ def test_other_metrics_reach_the_indices(metric):
     assert result.table["problem"][result.best] == ""
 
 
+@pytest.mark.parametrize("spread", [1e-6, 0.05])
+def test_places_are_clustered_on_the_sphere(spread, tmp_path):
+    offsets, truth = make_blobs(450, centers=[[0, 0], [0, 9], [9, 0]], random_state=0)
+    places = offsets * spread * [1, 2] + [0.8, np.pi]
+    places[:, 1] = (places[:, 1] + np.pi) % (2 * np.pi) - np.pi
+    result = select_k(places, metric="haversine")
+    assert fastcvi.adjusted_rand_score(truth, result.labels) > 0.98
+    result.save(tmp_path / "places.json")
+    assert (fastcvi.load(tmp_path / "places.json").predict(places) == result.labels).all()
+
+
 def test_disco_is_given_the_noise():
     points, moon = make_moons(400, noise=0.04, random_state=0)
     scattered = np.random.default_rng(0).uniform(-2, 3, (60, 2))

@@ -36,12 +36,24 @@ def assert_finds(table, truth, least_ari=0.95, **options):
         make_blobs(90, 500, centers=3, random_state=0),
         make_blobs(200, 1, centers=[[0], [8]], random_state=0),
         ([[0, 0], [0, 1], [1, 0], [10, 10], [10, 11], [11, 10]], [0, 0, 0, 1, 1, 1]),
-        (np.repeat([[0, 0], [10, 20.5], [30, 5]], 50, axis=0), np.repeat([0, 1, 2], 50)),
     ],
-    ids=["moons", "circles", "unequal", "wide", "one column", "six rows", "copies"],
+    ids=["moons", "circles", "unequal", "wide", "one column", "six rows"],
 )
 def test_numeric_clusters(data):
     assert_finds(*data)
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        [[0, 0], [10, 20.5], [30, 5]],
+        [[0, 0], [10, 10], [20, 20]],
+        np.sin(np.arange(14) ** 2).reshape(7, 2),
+    ],
+)
+def test_a_few_repeated_points_are_each_a_cluster(points):
+    truth = np.arange(350) % len(points)
+    assert assert_finds(np.array(points)[truth], truth).structure == "distinct"
 
 
 def test_a_real_table_in_mixed_units():

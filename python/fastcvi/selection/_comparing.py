@@ -7,14 +7,14 @@ from .._table import read_labels
 from .._table.labelings import name_labelings
 from .._table.schema import Categorical, Kinds
 from ._arguments import read_sample_weight
-from ._contest import Contest, options_for, rows_seen
 from ._criteria import Resampling, deciding_criteria, default_criteria, read_criteria
 from ._encoding import Encoding
 from ._labels import Candidate
+from ._pool import CandidatePool, options_for, rows_seen
 from ._progress import limited_threads
 from ._ranking import Ranking
 from ._results import Comparison
-from ._rule.judge import Judge
+from ._rule.default_rule import DefaultRule
 from ._rule.sample import Options
 
 
@@ -82,14 +82,14 @@ def compare(
         weights = read_sample_weight(sample_weight, encoding.n_rows)
         options = options_for(encoding, Options(scale, metric, graph, weights, 0, n_jobs))
         deciding = deciding_criteria(criteria, indices is not None)
-        contest = Contest(
+        pool = CandidatePool(
             candidates,
             encoding,
-            Judge(encoding.table, options),
+            DefaultRule(encoding.table, options),
             options,
             most_rows=rows_seen(deciding, indices is not None),
         )
-        return Comparison(Ranking(contest, criteria, deciding, {}))
+        return Comparison(Ranking(pool, criteria, deciding, {}))
 
 
 def _read_candidate(name: Any, labels: Any, encoding: Encoding, noise_label: object) -> Candidate:

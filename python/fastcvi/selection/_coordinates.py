@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._table.metrics import on_sphere
 from .._table.schema import Rows, Schema, Table
 from ._imputation import Floats, Imputer
 
@@ -90,8 +91,10 @@ class Columns(NamedTuple):
         if (marks := self.levels == self.levels).any():
             codes = values[:, marks]
             values[:, marks] = np.where(codes == codes, codes == self.levels[marks], np.nan)
-        if (bent := self.knees != 0).any():
-            values[:, bent] = np.arcsinh((values[:, bent] - self.origins[bent]) / self.knees[bent])
+        if (is_asinh := self.knees != 0).any():
+            values[:, is_asinh] = np.arcsinh(
+                (values[:, is_asinh] - self.origins[is_asinh]) / self.knees[is_asinh]
+            )
         values -= self.centres
         values /= self.scales
         return values
@@ -108,13 +111,17 @@ class Coordinates(NamedTuple):
     """Whether rows are scaled to length 1."""
     axes: Floats | None = None
     """The principal axes to project on."""
+    sphere: bool = False
+    """Whether the two columns are a latitude and a longitude, whose centres are a place."""
 
     @property
     def width(self) -> int:
-        return len(self.columns.sources) if self.axes is None else self.axes.shape[1]
+        return len(self.columns.sources) + self.sphere if self.axes is None else self.axes.shape[1]
 
     def unprojected(self, cells: Any) -> Any:
         """Sparse cells stay sparse, so they need columns that leave 0 as it is."""
+        if self.sphere:
+            return self._around_centre(cells[:, self.columns.sources])
         if not isinstance(cells, np.ndarray):
             points = cells[:, self.columns.sources]
             points.data /= self.columns.scales[points.indices]
@@ -144,6 +151,14 @@ class Coordinates(NamedTuple):
             # Adding 0 turns -0 into 0, so that equal rows have equal bytes.
             found[chunk] = np.rint(points, out=points) / _GRID + 0.0
         return found
+
+    def _around_centre(self, places: NDArray[Any]) -> Floats:
+        """Points of the sphere, turned and shifted so that a small region lies flat around 0."""
+        (latitude, longitude), scale = self.columns.centres, self.columns.scales[0]
+        known = np.where(np.isnan(places), self.columns.centres, places)
+        x, east, z = on_sphere(known - [0, longitude]).cells.T
+        cos, sin = np.cos(latitude), np.sin(latitude)
+        return np.asarray(np.column_stack([z * cos - x * sin, east, x * cos + z * sin - 1]) / scale)
 
     def compressed(self, values: Floats) -> Floats:
         if self.roots:

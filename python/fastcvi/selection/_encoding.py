@@ -13,7 +13,7 @@ from .._table.schema import Categorical, Kinds, Rows, Table, read_table
 from ._coordinates import Columns, Coordinates, cell_places, read_cells, row_chunks
 from ._distances import between, principal_coordinates, raw_columns
 from ._imputation import Floats, Imputer
-from ._quantiles import moments
+from ._quantiles import Quantiles
 from ._rule.columns import MAX_SCREENED, WIDE, have_like_spreads
 
 SHARED_UNIT_RATIO = 10
@@ -220,14 +220,9 @@ class Encoding:
 
     @cached_property
     def _summary(self) -> tuple[Floats, Floats]:
-        """Means and standard deviations, with the outer 1% drawn in against outliers."""
-        values = np.sort(self._unscaled.of(read_cells(self.table, self._summarised_rows)).T)
-        centres, spreads = np.zeros((2, len(values)))
-        for at, column in enumerate(values):
-            if len(column := column[column == column]):
-                tail = min(-(-len(column) // 100), (len(column) - 1) // 2)
-                inner = column.clip(column[tail], column[-1 - tail])
-                centres[at], spreads[at] = moments(inner if inner[0] < inner[-1] else column)
+        """Means and standard deviations, winsorised at 1% against outliers."""
+        values = self._unscaled.of(read_cells(self.table, self._summarised_rows))
+        centres, spreads = Quantiles(values, np.ones(len(values))).moments(tail=0.01)
         return centres, np.where(spreads > 0, spreads, spreads.max() or 1)
 
     @cached_property

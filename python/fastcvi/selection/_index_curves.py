@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..registry import Index
-from ._contest import Contest
+from ._pool import CandidatePool
 from ._scoring import Score
 
 _LEAST_POINTS = 4
@@ -21,19 +21,19 @@ class Swept(NamedTuple):
     """For each method, the values at k = 1 and at the k beside those asked for."""
 
 
-def score_sweeps(contest: Contest, indices: list[Index]) -> dict[str, Swept]:
+def score_sweeps(pool: CandidatePool, indices: list[Index]) -> dict[str, Swept]:
     """Method by method, since a clustering's neighbours are those that were made in its way."""
     found = {index.name: Swept({}, {}) for index in indices}
-    labels, candidates = contest.scored_labels, contest.candidates
+    labels, candidates = pool.scored_labels, pool.candidates
     for method in dict.fromkeys(candidates[at].method for at in labels):
         own = [at for at in labels if candidates[at].method == method]
         others = {1: np.zeros_like(labels[own[0]])} | {
-            c.k: c.labels[contest.scorer.rows]
-            for c in contest.neighbours
+            c.k: c.labels[pool.scorer.rows]
+            for c in pool.neighbours
             if c.method == method and c.labels is not None
         }
         labelings = [*(labels[at] for at in own), *others.values()]
-        for name, scores in contest.scorer.scores(indices, labelings).items():
+        for name, scores in pool.scorer.scores(indices, labelings).items():
             found[name].scores.update(zip(own, scores, strict=False))
             beside = zip(others, scores[len(own) :], strict=True)
             found[name].beside[method] = {k: v for k, v in beside if not isinstance(v, ValueError)}
@@ -41,13 +41,13 @@ def score_sweeps(contest: Contest, indices: list[Index]) -> dict[str, Swept]:
 
 
 def read_curves(
-    index: Index, contest: Contest, values: NDArray[np.float64], swept: Swept
+    index: Index, pool: CandidatePool, values: NDArray[np.float64], swept: Swept
 ) -> tuple[NDArray[np.float64], dict[str, pd.DataFrame]]:
     """Each candidate's cost by the index's rule, or NaN if it has none; and each method's curve."""
     better = max if index.higher_is_better else min
     costs, curves = np.full(len(values), np.nan), {}
     for method, beside in swept.beside.items():
-        own = {at: c.k for at, c in enumerate(contest.candidates) if c.method == method}
+        own = {at: c.k for at, c in enumerate(pool.candidates) if c.method == method}
         curve = {k: value for k, value in beside.items() if k == 1 or not index.by_ratio}
         for at, k in own.items():
             if not np.isnan(values[at]):

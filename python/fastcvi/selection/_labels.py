@@ -20,7 +20,7 @@ class Candidate(NamedTuple):
     problem: str = ""
     model: Any = None
     """What can label new rows, if the method leaves such a thing."""
-    recipe: Any = None
+    spec: Any = None
     """What the method needs to cluster other rows in the same way."""
 
     @property

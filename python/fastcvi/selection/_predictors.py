@@ -8,21 +8,21 @@ from numpy.typing import NDArray
 
 from .._table.arrays import is_dask
 from .._table.schema import Table
-from ._contest import Contest
 from ._encoding import Encoding
 from ._labels import Candidate, Codes
 from ._models import Categories, Exemplars
+from ._pool import CandidatePool
 from ._segments import Segments, by_chunks
 from ._sweep import Fitted, KMeans
 
 
-def labels_of(candidate: Candidate, contest: Contest) -> Codes:
+def labels_of(candidate: Candidate, pool: CandidatePool) -> Codes:
     assert candidate.labels is not None
-    if not contest.on_sample:
+    if not pool.on_sample:
         return candidate.labels
-    if contest.judge.sample.is_whole:
-        return np.asarray(candidate.labels[contest.judge.sample.places])
-    return np.asarray(predictor_of(candidate, contest).predict(contest.encoding.table))
+    if pool.rule.sample.is_whole:
+        return np.asarray(candidate.labels[pool.rule.sample.places])
+    return np.asarray(predictor_of(candidate, pool).predict(pool.encoding.table))
 
 
 def estimator_input(encoding: Encoding, table: Table) -> Any:
@@ -84,13 +84,20 @@ class EstimatorPredictor:
 Predictor = Segments | EstimatorPredictor
 
 
-def predictor_of(candidate: Candidate, contest: Contest) -> Predictor:
-    model, encoding, n_jobs = candidate.model, contest.encoding, contest.options.n_jobs
+def predictor_of(candidate: Candidate, pool: CandidatePool) -> Predictor:
+    if candidate.name not in pool.predictors:
+        pool.predictors[candidate.name] = _new_predictor(candidate, pool)
+    predictor: Predictor = pool.predictors[candidate.name]
+    return predictor
+
+
+def _new_predictor(candidate: Candidate, pool: CandidatePool) -> Predictor:
+    model, encoding, n_jobs = candidate.model, pool.encoding, pool.options.n_jobs
     assert candidate.labels is not None
     if not isinstance(model, Fitted):
-        sample = contest.judge.sample
+        sample = pool.rule.sample
         if model is None:
-            labels = candidate.labels if contest.on_sample else candidate.labels[sample.rows]
+            labels = candidate.labels if pool.on_sample else candidate.labels[sample.rows]
             model = Exemplars.condensed(sample.points, labels, n_jobs)
         prepared = sample.prepared
         return Segments(encoding.schema, prepared.coordinates, prepared.categories, model, n_jobs)

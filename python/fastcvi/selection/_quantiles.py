@@ -31,12 +31,17 @@ class Quantiles:
         self.values = np.nan_to_num(picked.astype(np.float64))
         """Columns by quantiles."""
 
-    def moments(self) -> tuple[Floats, Floats]:
-        """The mean and standard deviation. A column with few values off its mode keeps a spread."""
-        centres, spreads = moments(self.values)
+    def moments(self, tail: float = 0) -> tuple[Floats, Floats]:
+        """The mean and standard deviation, winsorised at the share `tail` on either side.
+
+        A column with few values off its mode keeps a spread.
+        """
+        inset = round(tail * _COUNT)
+        values = self.values.clip(self.values[:, [inset]], self.values[:, [-1 - inset]])
+        centres, spreads = moments(values)
         last = self.sorted[np.arange(len(centres)), self.counts - 1]
         ranges = np.nan_to_num(last / 2 - self.sorted[:, 0] / 2)
-        return centres, np.where(self.values[:, 0] == self.values[:, -1], ranges, spreads)
+        return centres, np.where(values[:, 0] == values[:, -1], ranges, spreads)
 
     def ranks(self) -> tuple[Floats, Floats, NDArray[np.intp]]:
         """Each cell's mid-rank from 0 to 1, or NaN, as columns by rows. Then each column's largest
@@ -59,10 +64,11 @@ class Quantiles:
 def moments(values: Floats) -> tuple[Floats, Floats]:
     """The mean and standard deviation along the last axis, for numbers of any size."""
     size = np.abs(values).max(axis=-1, keepdims=True, initial=1e-300)
-    return (values / size).mean(axis=-1) * size[..., 0], (values / size).std(axis=-1) * size[..., 0]
+    scaled = values / size
+    return scaled.mean(axis=-1) * size[..., 0], scaled.std(axis=-1) * size[..., 0]
 
 
-def straightening(quantiles: Floats, most_skew: float) -> tuple[Floats, Floats]:
+def asinh_parameters(quantiles: Floats, most_skew: float) -> tuple[Floats, Floats]:
     """For each column, the origin and knee of the mildest asinh that leaves at most `most_skew`.
 
     The knee is 0 where none is needed, and negative where the long tail is the lower one.

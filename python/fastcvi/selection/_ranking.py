@@ -10,11 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._indices.consensus import adjusted_rand_matrix
-from ..registry import Index
-from ._contest import Contest
+from ..registry import INDICES, Index
 from ._criteria import EVIDENCE, VOTES, Criterion, Resampling
 from ._index_curves import Swept, read_curves, score_sweeps
 from ._labels import Candidate, Codes, filled, without_outliers
+from ._pool import CandidatePool
 from ._scoring import Score
 
 Curves = dict[tuple[str, str], pd.DataFrame]
@@ -34,13 +34,17 @@ class Ranking:
     """The `deciding` criteria are scored at once, and the others when the table is asked for."""
 
     def __init__(
-        self, contest: Contest, criteria: dict[str, Criterion], deciding: list[str], curves: Curves
+        self,
+        pool: CandidatePool,
+        criteria: dict[str, Criterion],
+        deciding: list[str],
+        curves: Curves,
     ) -> None:
-        self.contest, self.criteria, self.deciding = contest, criteria, deciding
-        self.candidates, self._curves = contest.candidates, curves
-        self._problems = [[flaw] for flaw in contest.flaws]
+        self.pool, self.criteria, self.deciding = pool, criteria, deciding
+        self.candidates, self._curves = pool.candidates, curves
+        self._problems = [[exclusion] for exclusion in pool.exclusions]
         self._shown: dict[str, NDArray[np.float64]] = {}
-        self._merits: dict[str, NDArray[np.float64]] = {}
+        self._oriented: dict[str, NDArray[np.float64]] = {}
         """Higher is better, and NaN cannot win."""
         self._winners: dict[str, Any] = {}
         self.reasons: dict[str, str] = {}
@@ -55,8 +59,8 @@ class Ranking:
     @property
     def order(self) -> NDArray[np.intp]:
         """By the mean rank under the deciding criteria, then by the first of them."""
-        ranks = [_ranks(self._merits[name]) for name in self.deciding]
-        ks, noise = [c.k for c in self.candidates], self.contest.noise
+        ranks = [_ranks(self._oriented[name]) for name in self.deciding]
+        ks, noise = [c.k for c in self.candidates], self.pool.noise
         keys: list[Any] = [
             ks,
             noise,
@@ -69,17 +73,19 @@ class Ranking:
 
     @property
     def can_win(self) -> NDArray[np.bool_]:
-        return np.asarray(np.any([~np.isnan(self._merits[name]) for name in self.deciding], axis=0))
+        return np.asarray(
+            np.any([~np.isnan(self._oriented[name]) for name in self.deciding], axis=0)
+        )
 
     def problem(self, place: int) -> str:
         return "; ".join(filter(None, self._problems[place]))
 
-    def bar(self, place: int, problem: str) -> None:
+    def exclude(self, place: int, problem: str) -> None:
         """Keeps a candidate from winning."""
         self._problems[place].append(problem)
-        self.contest.is_sound[place] = False
-        for merits in self._merits.values():
-            merits[place] = np.nan
+        self.pool.is_eligible[place] = False
+        for oriented in self._oriented.values():
+            oriented[place] = np.nan
 
     @cached_property
     def alternatives(self) -> list[Any]:
@@ -93,7 +99,7 @@ class Ranking:
         near = order[is_near[order]].tolist()
         if len(near) < 2:
             return []
-        agreement = adjusted_rand_matrix([self.contest.scored_labels[at] for at in near])
+        agreement = adjusted_rand_matrix([self.pool.scored_labels[at] for at in near])
         # At most one is coarser, one finer, and one another view with the same k.
         sides = np.sign([self.candidates[at].k - self.candidates[near[0]].k for at in near])
         chosen = [0]
@@ -113,7 +119,7 @@ class Ranking:
         columns = {
             "method": [c.method for c in self.candidates],
             "k": [c.k for c in self.candidates],
-            "noise": self.contest.noise,
+            "noise": self.pool.noise,
             **{name: self._shown[name] for name in self.criteria},
             "rank": np.argsort(self.order) + 1,
             "problem": [self.problem(at) for at in range(len(self.candidates))],
@@ -126,8 +132,12 @@ class Ranking:
         indices = [each for each in criteria if isinstance(each, Index)]
         plain = [index for index in indices if not index.reads_curve]
         curved = [index for index in indices if index.reads_curve]
-        scored = self._by_indices(plain, self.contest.scored_labels) if plain else {}
-        swept = score_sweeps(self.contest, curved) if curved else {}
+        scored = {}
+        if INDICES["silhouette"] in plain and self.pool.estimates_silhouette:
+            plain.remove(INDICES["silhouette"])
+            scored["silhouette"] = self.pool.silhouette_estimates()
+        scored |= self._by_indices(plain, self.pool.scored_labels) if plain else {}
+        swept = score_sweeps(self.pool, curved) if curved else {}
         cleaned = self._without_noise(indices)
         for criterion in criteria:
             name = criterion.name
@@ -139,31 +149,31 @@ class Ranking:
                 own = {method: curve for (of, method), curve in self._curves.items() if of == name}
                 self._add_curves(criterion, own)
             else:
-                self._add(criterion, self.contest.evidence)
+                self._add(criterion, self.pool.evidence)
 
     def _add_swept(self, index: Index, swept: Swept, cleaned: Mapping[int, Score]) -> None:
         """Candidates rank by the index's rule, and only then by their values."""
         self._add(index, swept.scores, cleaned)
-        name, merits = index.name, self._merits[index.name]
+        name, oriented = index.name, self._oriented[index.name]
         # Leaving rows out as noise would put a false bend in the curve.
-        guarded = merits if index.higher_is_better else -merits
-        values = np.where(self.contest.noise > 0, guarded, self._shown[name])
-        costs, curves = read_curves(index, self.contest, values, swept)
+        guarded = oriented if index.higher_is_better else -oriented
+        values = np.where(self.pool.noise > 0, guarded, self._shown[name])
+        costs, curves = read_curves(index, self.pool, values, swept)
         self._curves |= {(name, method): curve for method, curve in curves.items()}
-        costs[np.isnan(merits)] = np.nan
+        costs[np.isnan(oriented)] = np.nan
         if np.isnan(costs).all():
-            ks = {self.candidates[at].k for at in np.flatnonzero(~np.isnan(merits))}
+            ks = {self.candidates[at].k for at in np.flatnonzero(~np.isnan(oriented))}
             if len(ks) > 1 and self.voters:
                 self._winners.pop(name, None)
                 self.reasons.setdefault(name, "too few different k to read its curve")
             return
-        order = np.lexsort((np.array([c.k for c in self.candidates]), -merits, costs))
+        order = np.lexsort((np.array([c.k for c in self.candidates]), -oriented, costs))
         # Each method's curve gives one pick, and the best value among those wins.
         picks = {self.candidates[at].method: at for at in order[::-1] if not np.isnan(costs[at])}
-        winner = max(picks.values(), key=lambda at: (merits[at], -self.candidates[at].k))
+        winner = max(picks.values(), key=lambda at: (oriented[at], -self.candidates[at].k))
         self._winners[name] = self.candidates[winner].name
-        self._merits[name] = np.where(np.isnan(merits), np.nan, -np.argsort(order))
-        self._merits[name][winner] = np.inf
+        self._oriented[name] = np.where(np.isnan(oriented), np.nan, -np.argsort(order))
+        self._oriented[name][winner] = np.inf
 
     def _add_votes(self) -> None:
         """A sweep's votes count for a k. Among its methods, the one with most of them wins."""
@@ -172,8 +182,8 @@ class Ranking:
         counts = Counter[Any]()
         for choice, candidate in zip(choices, self.candidates, strict=True):
             counts[choice] += own[candidate.name]
-        self._add(VOTES, {at: counts[choices[at]] for at in self.contest.scored_labels if own})
-        self._merits[VOTES.name] += [own[c.name] / (own.total() + 1) for c in self.candidates]
+        self._add(VOTES, {at: counts[choices[at]] for at in self.pool.scored_labels if own})
+        self._oriented[VOTES.name] += [own[c.name] / (own.total() + 1) for c in self.candidates]
         self.votes = {choices[at]: counts[choices[at]] for at in self.order if counts[choices[at]]}
         if own:
             self._winners[VOTES.name] = self.candidates[self.order[0]].name
@@ -194,7 +204,7 @@ class Ranking:
     def _by_indices(
         self, indices: list[Index], labelings: Mapping[int, Codes]
     ) -> dict[str, dict[int, Score]]:
-        scores = self.contest.scorer.scores(indices, list(labelings.values()))
+        scores = self.pool.scorer.scores(indices, list(labelings.values()))
         return {name: dict(zip(labelings, each, strict=True)) for name, each in scores.items()}
 
     def _without_noise(self, indices: list[Index]) -> dict[str, dict[int, Score]]:
@@ -209,17 +219,17 @@ class Ranking:
             return {}
         scores = self._by_indices([index for index in guarded if not index.relative], cleaned)
         relative = [index for index in guarded if index.relative]
-        for name, each in self._by_indices(relative, self.contest.scored_labels | cleaned).items():
+        for name, each in self._by_indices(relative, self.pool.scored_labels | cleaned).items():
             scores[name] = {at: each[at] for at in cleaned}
         return scores
 
     def _cleaned(self) -> dict[int, Codes]:
         """Labels with noise and tiny clusters given to the nearest cluster, where there are any."""
-        contest = self.contest
-        kept = {at: without_outliers(each) for at, each in contest.scored_labels.items()}
-        noisy = {at: each for at, each in kept.items() if contest.is_sound[at] and each.min() < 0}
-        points = contest.encoding.points_of(contest.scorer.rows) if noisy else None
-        return {at: filled(each, points, contest.options.n_jobs) for at, each in noisy.items()}
+        pool = self.pool
+        kept = {at: without_outliers(each) for at, each in pool.scored_labels.items()}
+        noisy = {at: each for at, each in kept.items() if pool.is_eligible[at] and each.min() < 0}
+        points = pool.encoding.points_of(pool.scorer.rows) if noisy else None
+        return {at: filled(each, points, pool.options.n_jobs) for at, each in noisy.items()}
 
     def _add(
         self,
@@ -232,33 +242,35 @@ class Ranking:
         for at, score in scores.items():
             if not isinstance(score, ValueError):
                 shown[at] = score
-            elif self.contest.is_sound[at]:
+            elif self.pool.is_eligible[at]:
                 self._problems[at].append(f"{criterion.name}: {score}")
                 self.reasons.setdefault(criterion.name, str(score))
         sign = 1 if criterion.higher_is_better else -1
-        merits = np.where(self.contest.is_sound, sign * shown, np.nan)
+        oriented = np.where(self.pool.is_eligible, sign * shown, np.nan)
         for at, score in (cleaned or {}).items():
             if not isinstance(score, ValueError):
-                merits[at] = np.minimum(merits[at], sign * score)
-        merits = np.array([float(f"{merit:.{_DIGITS}g}") for merit in merits])
+                oriented[at] = np.minimum(oriented[at], sign * score)
+        oriented = np.array([float(f"{value:.{_DIGITS}g}") for value in oriented])
 
-        contenders = np.flatnonzero(~np.isnan(merits)).tolist()
+        contenders = np.flatnonzero(~np.isnan(oriented)).tolist()
         picked = [at for at in contenders if self._is_picked(self.candidates[at], picks or {})]
         # Where every value is infinite, the index has told none apart.
-        if np.isfinite(merits).any():
-            winner = max(picked or contenders, key=lambda at: (merits[at], -self.candidates[at].k))
+        if np.isfinite(oriented).any():
+            winner = max(
+                picked or contenders, key=lambda at: (oriented[at], -self.candidates[at].k)
+            )
             self._winners[criterion.name] = self.candidates[winner].name
             if picked:
-                merits[winner] = np.inf
-        self._shown[criterion.name], self._merits[criterion.name] = shown, merits
+                oriented[winner] = np.inf
+        self._shown[criterion.name], self._oriented[criterion.name] = shown, oriented
 
     @staticmethod
     def _is_picked(candidate: Candidate, picks: Mapping[str, int]) -> bool:
         return picks.get(candidate.method) == (candidate.asked_k or candidate.k)
 
 
-def _ranks(merits: NDArray[np.float64]) -> NDArray[np.float64]:
+def _ranks(oriented: NDArray[np.float64]) -> NDArray[np.float64]:
     """From the highest down, with NaN last and ties sharing their mean rank."""
-    costs = np.where(np.isnan(merits), np.inf, -merits.clip(-1e308))
+    costs = np.where(np.isnan(oriented), np.inf, -oriented.clip(-1e308))
     ordered = np.sort(costs)
     return (ordered.searchsorted(costs) + ordered.searchsorted(costs, side="right")) / 2

@@ -47,13 +47,13 @@ class Comparison:
     encoding : Encoding
         How each column was treated.
     n_scored : int
-        The number of rows that the indices in `table` rest on.
+        The number of rows that the indices in `table` rest on. The silhouette may rest on all.
     """
 
     def __init__(self, ranking: Ranking) -> None:
         self._ranking, self._place = ranking, int(ranking.order[0])
         self.best: Any = self._winner.name if ranking.can_win.any() else None
-        self.indices, self.encoding = ranking.criteria, ranking.contest.encoding
+        self.indices, self.encoding = ranking.criteria, ranking.pool.encoding
         self.votes = ranking.votes
 
     @cached_property
@@ -70,11 +70,11 @@ class Comparison:
 
     @property
     def n_scored(self) -> int:
-        return self._ranking.contest.n_scored
+        return self._ranking.pool.n_scored
 
     @cached_property
     def structure(self) -> Structure:
-        return self._ranking.contest.structure(self._place)
+        return self._ranking.pool.structure(self._place)
 
     @property
     def has_structure(self) -> bool:
@@ -84,9 +84,9 @@ class Comparison:
     @property
     def verdict(self) -> str:
         """The outcome in one or two sentences."""
-        score = None if self._ground else self._ranking.contest.evidence.get(self._place)
+        score = None if self._basis else self._ranking.pool.evidence.get(self._place)
         beats_chance = not isinstance(score, float) or score > 0
-        return verdicts.of_comparison(self.best, self._ground, beats_chance, self.alternatives)
+        return verdicts.of_comparison(self.best, self._basis, beats_chance, self.alternatives)
 
     def plot(self, **options: Any) -> Any:
         """A matplotlib figure of each index's scores; see `fastcvi.plot.plot_scores`."""
@@ -99,7 +99,7 @@ class Comparison:
         return self._ranking.candidates[self._place]
 
     @property
-    def _ground(self) -> str:
+    def _basis(self) -> str:
         titles = [self.indices[name].title for name in self._ranking.deciding]
         if self._ranking.deciding == [EVIDENCE.name]:
             return ""
@@ -112,7 +112,7 @@ class Comparison:
     def _favourite(self, name: Any) -> str:
         return str(name)
 
-    def _dissent(self) -> list[str]:
+    def _disagreements(self) -> list[str]:
         backers: dict[str, list[str]] = {}
         for index, name in self.winners.items():
             backers.setdefault(self._favourite(name), []).append(self.indices[index].title)
@@ -124,7 +124,7 @@ class Comparison:
         ]
         return ["; ".join(clauses) + "."] if clauses else []
 
-    def _ballots(self) -> list[str]:
+    def _vote_notes(self) -> list[str]:
         """Who voted for what, and why the others did not vote."""
         winners, voters = self.winners, self._ranking.voters
         cast: dict[str, list[str]] = {}
@@ -140,25 +140,32 @@ class Comparison:
             f"No vote from {', '.join(names)}: {reason}." for reason, names in withheld.items()
         ]
 
-    def _digest(self) -> pd.DataFrame:
+    def _printed_table(self) -> pd.DataFrame:
         """Of a vote, only the counts: the voters' own columns would not fit on a page."""
         if not self.votes:
             return self.table
-        contest, table = self._ranking.contest, self.table.drop(columns=self._ranking.voters)
-        flaws = {c.name: flaw for c, flaw in zip(contest.candidates, contest.flaws, strict=True)}
-        table["problem"] = [flaws[name] for name in table.index]
+        pool, table = self._ranking.pool, self.table.drop(columns=self._ranking.voters)
+        exclusions = {
+            c.name: exclusion for c, exclusion in zip(pool.candidates, pool.exclusions, strict=True)
+        }
+        table["problem"] = [exclusions[name] for name in table.index]
         return table.fillna({VOTES.name: 0}).astype({VOTES.name: int})
 
     def __repr__(self) -> str:
-        return printing.as_text(self.verdict, self._digest(), self._notes())
+        return printing.as_text(self.verdict, self._printed_table(), self._notes())
 
     def _repr_html_(self) -> str:
-        return printing.as_html(self.verdict, self._digest(), self._notes())
+        return printing.as_html(self.verdict, self._printed_table(), self._notes())
 
     def _notes(self) -> list[str]:
-        notes = self._ballots() or self._dissent()
+        notes = self._vote_notes() or self._disagreements()
         if self.n_scored < self.encoding.n_rows:
-            notes.append(f"The indices saw {self.n_scored:,} of the {self.encoding.n_rows:,} rows.")
+            indices = "indices"
+            if self._ranking.pool.estimates_silhouette:
+                indices = "silhouette is estimated on all rows. The other indices"
+            notes.append(
+                f"The {indices} saw {self.n_scored:,} of the {self.encoding.n_rows:,} rows."
+            )
         return notes + printing.encoding_notes(self.encoding)
 
 
@@ -166,11 +173,11 @@ class Labelings(Mapping[Any, NDArray[np.int64]]):
     """Each candidate's labels for all rows, made when they are asked for."""
 
     def __init__(self, ranking: Ranking) -> None:
-        self._contest = ranking.contest
+        self._pool = ranking.pool
         self._candidates = {c.name: c for c in ranking.candidates if c.labels is not None}
 
     def __getitem__(self, name: Any) -> NDArray[np.int64]:
-        return labels_of(self._candidates[name], self._contest).astype(np.int64)
+        return labels_of(self._candidates[name], self._pool).astype(np.int64)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._candidates)
@@ -219,7 +226,7 @@ class Selection(Comparison):
         ]
         if picks and max(picks) == 1:
             return "none"
-        found = self._ranking.contest.structure(self._place)
+        found = self._ranking.pool.structure(self._place)
         return "overlapping" if picks and found == "none" else found
 
     @property
@@ -227,7 +234,7 @@ class Selection(Comparison):
         """The outcome in one or two sentences."""
         ks = {c.name: c.k for c in self._ranking.candidates}
         others = [ks[name] for name in self.alternatives]
-        return verdicts.of_selection(self.best_k, self.structure, self._ground, others)
+        return verdicts.of_selection(self.best_k, self.structure, self._basis, others)
 
     def predict(self, X: Any) -> Any:
         """The cluster of each row of X. On the fitted rows this is `labels`.
@@ -250,7 +257,7 @@ class Selection(Comparison):
 
         See `fastcvi.stability` for the result.
         """
-        return of_candidate(self._winner, self._ranking.contest, n_resamples, random_state)
+        return of_candidate(self._winner, self._ranking.pool, n_resamples, random_state)
 
     @cached_property
     def _predictor(self) -> Predictor:
@@ -259,14 +266,14 @@ class Selection(Comparison):
                 "these clusters come from a matrix of distances, so they have no columns to assign "
                 "new rows by; give each new row the label of its nearest row"
             )
-        return predictor_of(self._winner, self._ranking.contest)
+        return predictor_of(self._winner, self._ranking.pool)
 
     def _favourite(self, name: Any) -> str:
         return f"k={self.table['k'][name]}"
 
-    def _digest(self) -> pd.DataFrame:
+    def _printed_table(self) -> pd.DataFrame:
         """The best candidate for each k, and the alternatives."""
-        ranked = super()._digest().sort_values("rank")
+        ranked = super()._printed_table().sort_values("rank")
         is_shown = ~ranked["k"].duplicated() | ranked.index.isin(self.alternatives)
         return ranked[is_shown].sort_values("k", kind="stable").drop(columns=["method", "k"])
 

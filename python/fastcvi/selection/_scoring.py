@@ -1,13 +1,14 @@
 """The indices' scores of many labelings of one table, with the work shared among them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from .._clustering import modularities, read_graph
+from .._indices.silhouette.estimate import silhouette_estimate
 from .._table.schema import Rows
-from ..registry import Index, score_labelings
+from ..registry import INDICES, Index, score_labelings
 from ._encoding import Encoding
 from ._labels import Codes, by_size
 from ._rule.sample import Options
@@ -49,6 +50,25 @@ class Scorer:
             options = {"sample_weight": self.weights, "n_jobs": self._options.n_jobs}
             scores |= score_labelings(read(self.rows), labelings, names, metric=metric, **options)
         return scores
+
+    def silhouette_estimates(self, labelings: Iterable[Codes]) -> Iterator[Score]:
+        """Of labelings of all rows, not only of `rows`."""
+        as_categories, metric = self._form(INDICES["silhouette"])
+        X = (self.encoding.categories_of if as_categories else self.encoding.measured_of)(
+            slice(None)
+        )
+        options: dict[str, Any] = {
+            "metric": metric,
+            "noise_label": -1,
+            "n_jobs": self._options.n_jobs,
+        }
+        for labels in labelings:
+            try:
+                yield silhouette_estimate(
+                    X, labels, random_state=self._options.seed, **options
+                ).value
+            except ValueError as error:
+                yield error
 
     def _form(self, index: Index) -> tuple[bool, Any]:
         """Whether the index reads categories, and its metric."""

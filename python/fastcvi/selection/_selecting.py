@@ -11,7 +11,6 @@ from .._table.options import check_switch
 from .._table.schema import Categorical, Kinds
 from ._arguments import read_ks, read_least_size, read_sample_weight, read_seed
 from ._cnak import CNAK
-from ._contest import Contest, options_for, rows_seen
 from ._criteria import (
     VOTES,
     Criterion,
@@ -24,11 +23,12 @@ from ._criteria import (
 from ._dask import bounded_sample
 from ._encoding import Encoding
 from ._labels import Candidate, sizes_of
+from ._pool import CandidatePool, options_for, rows_seen
 from ._predictors import estimator_input, labels_of
 from ._progress import Runner, limited_threads
 from ._ranking import Curves, Ranking
 from ._results import Selection
-from ._rule.judge import OPEN_KS, Judge
+from ._rule.default_rule import OPEN_KS, DefaultRule
 from ._rule.sample import Options
 from ._sweep import Fitted, KMeans, read_clusterers, sweep
 
@@ -132,32 +132,32 @@ def select_k(
             if is_named
             else default_criteria(encoding, graph, metric)
         )
-        judge, is_vote = Judge(encoding.table, options), VOTES.name in criteria
+        rule, is_vote = DefaultRule(encoding.table, options), VOTES.name in criteria
         deciding = deciding_criteria(criteria, is_named)
         resamples = any(isinstance(c, Resampling) for c in criteria.values())
 
         curves: Curves = {}
         if estimator is None and not (resamples or is_vote or needs_neighbours(criteria)):
-            contest = Contest(
-                judge.propose(ks, least / total), encoding, judge, options, on_sample=True
+            pool = CandidatePool(
+                rule.propose(ks, least / total), encoding, rule, options, on_sample=True
             )
-            encoding.notes = judge.sample.prepared.notes
+            encoding.notes = rule.sample.prepared.notes
             if is_named:
-                extended = [c._replace(labels=labels_of(c, contest)) for c in contest.candidates]
-                contest = Contest(extended, encoding, judge, options, most_rows=None)
+                extended = [c._replace(labels=labels_of(c, pool)) for c in pool.candidates]
+                pool = CandidatePool(extended, encoding, rule, options, most_rows=None)
         else:
             ks = ks or OPEN_KS
             candidates, neighbours, curves = _fit(
                 estimator, criteria, encoding, options, ks, Runner(n_jobs, progress)
             )
             most = rows_seen(deciding, is_named)
-            contest = Contest(
-                candidates, encoding, judge, options, most_rows=most, neighbours=neighbours
+            pool = CandidatePool(
+                candidates, encoding, rule, options, most_rows=most, neighbours=neighbours
             )
             if is_vote:
-                _bar_small(contest, least)
-        ranking = Ranking(contest, criteria, deciding, curves)
-        _settle(ranking, least)
+                _exclude_small(pool, least)
+        ranking = Ranking(pool, criteria, deciding, curves)
+        _require_winner(ranking, least)
         selection = Selection(ranking, curves, ks[-1] if ks else None)
     if chunked is not None:
         selection.labels = selection.predict(chunked)
@@ -231,24 +231,24 @@ def _around(candidate: Candidate, centres: Any, encoding: Encoding, options: Opt
     return candidate._replace(labels=labels, model=Fitted(candidate.model.estimator, names))
 
 
-def _bar_small(contest: Contest, least: float) -> None:
+def _exclude_small(pool: CandidatePool, least: float) -> None:
     """Before a vote, so that none is spent on a candidate that may not win."""
-    for at, candidate in enumerate(contest.candidates):
-        if least and contest.is_sound[at] and (flaw := _too_small(candidate, contest, least)):
-            contest.flaws[at], contest.is_sound[at] = flaw, False
+    for at, candidate in enumerate(pool.candidates):
+        if least and pool.is_eligible[at] and (exclusion := _too_small(candidate, pool, least)):
+            pool.exclusions[at], pool.is_eligible[at] = exclusion, False
 
 
-def _too_small(candidate: Candidate, contest: Contest, least: float) -> str:
-    smallest = sizes_of(labels_of(candidate, contest), contest.options.weights).min()
+def _too_small(candidate: Candidate, pool: CandidatePool, least: float) -> str:
+    smallest = sizes_of(labels_of(candidate, pool), pool.options.weights).min()
     return f"its smallest cluster has only {smallest:,.0f} rows" * bool(smallest < least - 1e-9)
 
 
-def _settle(ranking: Ranking, least: float) -> None:
+def _require_winner(ranking: Ranking, least: float) -> None:
     """Raises unless there is a winner. Its size is checked on all rows, which few others need."""
-    contest = ranking.contest
-    if contest.is_sound.any() and not ranking.can_win.any():
+    pool = ranking.pool
+    if pool.is_eligible.any() and not ranking.can_win.any():
         raise ValueError(
-            f"no candidate could be scored; {ranking.problem(int(contest.is_sound.argmax()))}"
+            f"no candidate could be scored; {ranking.problem(int(pool.is_eligible.argmax()))}"
         )
     while least:
         best = int(ranking.order[0])
@@ -256,6 +256,6 @@ def _settle(ranking: Ranking, least: float) -> None:
             raise ValueError(
                 f"no candidate has at least {least:,.0f} rows in every cluster; allow smaller ones"
             )
-        if not (flaw := _too_small(contest.candidates[best], contest, least)):
+        if not (exclusion := _too_small(pool.candidates[best], pool, least)):
             return
-        ranking.bar(best, flaw)
+        ranking.exclude(best, exclusion)

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from .._table import check_count
 from .._table.tables import as_table, table_shape, take_rows
 from ._arguments import read_seed
-from ._contest import Contest
 from ._distances import between
 from ._labels import Candidate, Codes, sizes_of
+from ._pool import CandidatePool
 from ._predictors import estimator_input, labels_of
 from ._progress import Runner, limited_threads
-from ._rule.candidates import Maker
+from ._rule.candidates import CandidateFitter
 from ._sweep import Clusterer
 
 DISSOLVED = 0.5
@@ -70,23 +70,23 @@ def stability(
 
 
 def of_candidate(
-    candidate: Candidate, contest: Contest, n_resamples: int, random_state: Any
+    candidate: Candidate, pool: CandidatePool, n_resamples: int, random_state: Any
 ) -> pd.DataFrame:
-    options, labels = contest.options, labels_of(candidate, contest)
+    options, labels = pool.options, labels_of(candidate, pool)
     refit: Refit
     weights: NDArray[Any]
-    if isinstance(candidate.recipe[0], Clusterer):
-        table = as_table(estimator_input(contest.encoding, contest.encoding.table))
-        clusterer, k = candidate.recipe
+    if isinstance(candidate.spec[0], Clusterer):
+        table = as_table(estimator_input(pool.encoding, pool.encoding.table))
+        clusterer, k = candidate.spec
         refit = partial(_refit_estimator, clusterer, k, table, options.weights)
-        if (distances := contest.encoding.distances) is not None and clusterer.takes_distances():
+        if (distances := pool.encoding.distances) is not None and clusterer.takes_distances():
             refit = partial(
                 _refit_estimator, clusterer, k, distances, options.weights, take=between
             )
         rows, weights = np.arange(len(labels)), np.ones(len(labels))
     else:
-        sample = contest.judge.sample
-        refit = partial(_refit_sample, sample, candidate.recipe)
+        sample = pool.rule.sample
+        refit = partial(_refit_sample, sample, candidate.spec)
         rows, weights = sample.rows, sample.weights
     runner = Runner(options.n_jobs, False)
     found = _bootstrap(labels[rows], weights, refit, n_resamples, read_seed(random_state), runner)
@@ -109,10 +109,10 @@ def _refit_estimator(
     return clusterer.fit(take(table, rows), k, None if weights is None else weights[rows])[0]
 
 
-def _refit_sample(sample: Any, recipe: Any, rows: NDArray[np.intp], weights: Any) -> Codes:
+def _refit_sample(sample: Any, spec: Any, rows: NDArray[np.intp], weights: Any) -> Codes:
     if len(rows) < 4:
         return np.arange(len(rows))
-    [candidate] = Maker(sample.subset(rows, weights)).make([recipe])
+    [candidate] = CandidateFitter(sample.subset(rows, weights)).make([spec])
     assert candidate.labels is not None
     return candidate.labels
 

@@ -1,4 +1,4 @@
-"""Segments as a JSON file. docs/segments.md describes the format."""
+"""Segments as a JSON file. docs/saved-segments.md describes the format."""
 
 import json
 from base64 import b64decode, b64encode
@@ -17,7 +17,7 @@ from ._coordinates import Columns, Coordinates, cell_places
 from ._imputation import Imputer
 from ._models import Categories, Exemplars, Form, Mixture, Model
 
-FORMAT, VERSION = "fastcvi segments", 1
+FORMAT, VERSION = "fastcvi segments", 2
 
 Parts = tuple[Schema, Coordinates, Categories, Model]
 
@@ -29,7 +29,7 @@ def write_segments(
     categories: Categories,
     model: Model,
 ) -> None:
-    columns, imputer, far, roots, cosine, axes = coordinates
+    columns, imputer, far, roots, cosine, axes, sphere = coordinates
     if isinstance(model, Mixture):
         fitted = {
             "kind": "mixture",
@@ -52,6 +52,7 @@ def write_segments(
             "far": far if np.isfinite(far) else None,
             "roots": roots,
             "cosine": cosine,
+            "sphere": sphere,
             "imputer": imputer
             and {"means": imputer.means.tolist(), "loadings": _packed(imputer.loadings)},
             "axes": None if axes is None else _packed(axes),
@@ -84,7 +85,7 @@ def read_segments(path: str | PathLike[str]) -> Parts:
         )
     try:
         content = {key: data[key] for key in ("schema", "coordinates", "categories", "model")}
-        _require(version == VERSION, "the version is unknown")
+        _require(version in (1, VERSION), "the version is unknown")
         _require(data["checksum"] == _checksum(content), "the content does not match its checksum")
         return _parts(**content)
     except (
@@ -163,9 +164,11 @@ def _coordinates(data: Any, n_cells: int) -> Coordinates:
     _require(axes is None or (len(axes) == len(sources) and axes.size > 0), "the axes do not fit")
     far = np.inf if data["far"] is None else float(data["far"])
     _require(far > 0, "the limit is out of range")
-    return Coordinates(
-        columns, imputer or None, far, bool(data["roots"]), bool(data["cosine"]), axes
-    )
+    # Version 1 has no such key.
+    sphere = bool(data.get("sphere"))
+    _require(not sphere or (len(sources) == 2 and axes is None), "a place takes two columns")
+    roots, cosine = bool(data["roots"]), bool(data["cosine"])
+    return Coordinates(columns, imputer or None, far, roots, cosine, axes, sphere)
 
 
 def _checksum(content: dict[str, Any]) -> str:

@@ -144,7 +144,7 @@ def sweep(
     found = runner.run(
         "clustering", [partial(_attempt, inputs[fit[0]], weights, *fit) for fit in fits]
     )
-    return [each._replace(recipe=fit[1:]) for each, fit in zip(found, fits, strict=True)]
+    return [each._replace(spec=fit[1:]) for each, fit in zip(found, fits, strict=True)]
 
 
 def _attempt(X: Any, weights: Any, method: str, clusterer: Clusterer, k: int | None) -> Candidate:

@@ -11,13 +11,13 @@ _MEANINGS = {
 }
 
 
-def of_selection(k: int, structure: Structure, ground: str, alternative_ks: list[int]) -> str:
-    """`ground` names the indices that chose, if the default rule did not."""
+def of_selection(k: int, structure: Structure, basis: str, alternative_ks: list[int]) -> str:
+    """`basis` names the indices that chose, if the default rule did not."""
     if structure == "none":
         cut = f" Use the split into {k} only as a cut, and do not trust it."
         return "No clear clusters: the rows form one group." + cut * (k > 1)
     sentence = (
-        f"{k} {structure} clusters{f', chosen {ground}' * bool(ground)}: {_MEANINGS[structure]}."
+        f"{k} {structure} clusters{f', chosen {basis}' * bool(basis)}: {_MEANINGS[structure]}."
     )
     splits = [
         f"a {'coarser' if other < k else 'finer' if other > k else 'different'} split into {other}"
@@ -29,10 +29,10 @@ def of_selection(k: int, structure: Structure, ground: str, alternative_ks: list
     return f"{sentence} {others[0].upper()}{others[1:]}"
 
 
-def of_comparison(best: Any, ground: str, beats_chance: bool, alternatives: list[Any]) -> str:
+def of_comparison(best: Any, basis: str, beats_chance: bool, alternatives: list[Any]) -> str:
     if best is None:
         return "No candidate can win; the table gives the reason for each."
-    sentence = f"The best clustering is {best}, {ground or 'by the evidence'}"
+    sentence = f"The best clustering is {best}, {basis or 'by the evidence'}"
     if not beats_chance:
         return f"{sentence}. Even so, one group describes the table better than any candidate."
     return f"{sentence}; {_nearly_as_good(alternatives)}" if alternatives else f"{sentence}."

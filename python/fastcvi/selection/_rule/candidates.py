@@ -27,7 +27,7 @@ _MAX_MERGED_K = 1000
 _RESOLUTIONS = 0.05 * 1.6 ** np.arange(19)
 
 
-class Recipe(NamedTuple):
+class ModelSpec(NamedTuple):
     """One way to cluster: a start, and perhaps a mixture that grows from it."""
 
     method: str
@@ -42,10 +42,10 @@ class Recipe(NamedTuple):
     """Whether a few outliers may be a cluster."""
 
 
-DENSITY = Recipe("MST-DCVI", 0)
+DENSITY = ModelSpec("MST-DCVI", 0)
 
 
-def recipes(sample: Sample, ks: Sequence[int], is_limited: bool) -> list[Recipe]:
+def initial_specs(sample: Sample, ks: Sequence[int], is_limited: bool) -> list[ModelSpec]:
     """All but Leiden's. Among wide rows k-means is weak, and serves only to meet `ks`."""
     prepared, width = sample.prepared, sample.points.shape[1]
     forms = []
@@ -56,19 +56,21 @@ def recipes(sample: Sample, ks: Sequence[int], is_limited: bool) -> list[Recipe]
         if prepared.n_measurements:
             forms += [Form("shared", width, False)]
             forms += [Form("full", width, False)] * (1 < width <= _MAX_FULL_COLUMNS)
-    found = [Recipe("k-means", k) for k in (ks if is_limited or not prepared.is_wide else ks[:1])]
-    found += [Recipe("k-means", k, form) for form in forms for k in ks if k <= _MAX_MIXTURE_K]
+    found = [
+        ModelSpec("k-means", k) for k in (ks if is_limited or not prepared.is_wide else ks[:1])
+    ]
+    found += [ModelSpec("k-means", k, form) for form in forms for k in ks if k <= _MAX_MIXTURE_K]
     if not prepared.n_measurements:
         # EM often splits a large class and misses a small one, unless it has classes to spare.
         count = min(max(_AMPLE_CLASSES, ks[-1] + _SPARE_CLASSES), _MAX_MIXTURE_K, len(sample.rows))
-        found += [Recipe("k-means", count, forms[0], k) for k in ks if k < count]
+        found += [ModelSpec("k-means", count, forms[0], k) for k in ks if k < count]
     return found + [DENSITY] * has_density(sample)
 
 
-def ample_classes(sample: Sample) -> Recipe:
+def ample_classes(sample: Sample) -> ModelSpec:
     """A mixture with classes enough for most tables of categories."""
     form = Form("diagonal", sample.prepared.n_numbers, True)
-    return Recipe("k-means", min(_AMPLE_CLASSES, len(sample.rows)), form, keeps_outliers=True)
+    return ModelSpec("k-means", min(_AMPLE_CLASSES, len(sample.rows)), form, keeps_outliers=True)
 
 
 def has_density(sample: Sample) -> bool:
@@ -82,51 +84,51 @@ def resolutions(sample: Sample) -> list[float]:
     return list(_RESOLUTIONS[finest >= _RESOLUTIONS].tolist()) * (len(sample.rows) > 3)
 
 
-def follow_ups(
+def derived_specs(
     sample: Sample, made: list[Candidate], ks: Sequence[int], is_limited: bool
-) -> list[Recipe]:
+) -> list[ModelSpec]:
     """The clusterings that found their own k, as mixtures and merged down to each of `ks`."""
     found = []
-    free = {c.k: c.recipe for c in made if c.recipe.method != "k-means"}
+    free = {c.k: c.spec for c in made if c.spec.method != "k-means"}
     if not sample.prepared.is_wide and (sample.prepared.n_numbers or sample.features.levels):
         form = Form("diagonal", sample.prepared.n_numbers, True)
         # k-means has the small k to itself, except among categories, where it often goes astray.
         least = 2 if sample.features.levels else ks[-1] + 1
         most = min(_MAX_MIXTURE_K, ks[-1] if is_limited else _MAX_MIXTURE_K)
-        found += [recipe._replace(form=form) for k, recipe in free.items() if least <= k <= most]
+        found += [spec._replace(form=form) for k, spec in free.items() if least <= k <= most]
     for k in ks if is_limited else []:
         finer = min((each for each in free if k <= each <= _MAX_MERGED_K), default=k)
         found += [free[finer]._replace(k=k)] if finer > k else []
     return found
 
 
-class Maker:
-    """Follows recipes, sharing their starts."""
+class CandidateFitter:
+    """Fits specifications, sharing their starts."""
 
     def __init__(self, sample: Sample) -> None:
         self._sample, self._n_jobs = sample, sample.options.n_jobs
         self._starts: dict[tuple[str, float], tuple[Codes, Model | None]] = {}
 
-    def make(self, recipes: list[Recipe]) -> list[Candidate]:
-        """One candidate for each recipe, with its clusters numbered from the largest down."""
-        self._start([each for each in recipes if each[:2] not in self._starts])
-        made = {recipe: self._starts[recipe[:2]] for recipe in recipes}
-        for form in {recipe.form for recipe in recipes if recipe.form}:
-            some = [recipe for recipe in made if recipe.form == form]
-            starts = list(dict.fromkeys(recipe[:2] for recipe in some))
+    def make(self, specs: list[ModelSpec]) -> list[Candidate]:
+        """One candidate for each spec, with its clusters numbered from the largest down."""
+        self._start([each for each in specs if each[:2] not in self._starts])
+        made = {spec: self._starts[spec[:2]] for spec in specs}
+        for form in {spec.form for spec in specs if spec.form}:
+            some = [spec for spec in made if spec.form == form]
+            starts = list(dict.fromkeys(spec[:2] for spec in some))
             fits = self._mixtures(form, [self._starts[start][0] for start in starts])
             grown = dict(zip(starts, fits, strict=True))
-            made |= {recipe: grown[recipe[:2]] for recipe in some}
-            finer = [recipe for recipe in some if recipe.k]
-            merged = [self._merged_classes(*made[recipe], recipe.k or 0) for recipe in finer]
+            made |= {spec: grown[spec[:2]] for spec in some}
+            finer = [spec for spec in some if spec.k]
+            merged = [self._merged_classes(*made[spec], spec.k or 0) for spec in finer]
             made |= zip(finer, self._mixtures(form, merged) if finer else [], strict=True)
-        return [self._finished(recipe, *made[recipe]) for recipe in recipes]
+        return [self._finished(spec, *made[spec]) for spec in specs]
 
-    def _start(self, recipes: list[Recipe]) -> None:
+    def _start(self, specs: list[ModelSpec]) -> None:
         sample, seed, n_jobs = self._sample, self._sample.options.seed, self._n_jobs
 
         def settings(method: str) -> list[float]:
-            return sorted({recipe.setting for recipe in recipes if recipe.method == method})
+            return sorted({spec.setting for spec in specs if spec.method == method})
 
         if ks := [int(k) for k in settings("k-means")]:
             rows, weights = draw(sample.weights, max(_FITTED_ROWS, _ROWS_A_CLUSTER * ks[-1]))
@@ -174,24 +176,24 @@ class Maker:
         for labels, coefficients in zip(found, mixtures, strict=True):
             yield labels.view(np.int32), Mixture(form, coefficients)
 
-    def _finished(self, recipe: Recipe, labels: Codes, model: Model | None) -> Candidate:
+    def _finished(self, spec: ModelSpec, labels: Codes, model: Model | None) -> Candidate:
         weights, n_rows = self._sample.weights, self._sample.n_rows
-        if recipe.k and not recipe.form:
-            labels, model = self._merged(labels, recipe.k), None
+        if spec.k and not spec.form:
+            labels, model = self._merged(labels, spec.k), None
         while True:
             labels, old = by_size(labels, weights)
             model = model and model.renumbered(old)
             sizes = sizes_of(labels, weights) * (n_rows / weights.sum())
             kept = (
-                len(old) if recipe.keeps_outliers else (sizes >= outlier_limit(sizes, n_rows)).sum()
+                len(old) if spec.keeps_outliers else (sizes >= outlier_limit(sizes, n_rows)).sum()
             )
-            if len(old) == 1 or (kept == len(old) and sizes[-1] >= recipe.least_share * n_rows):
+            if len(old) == 1 or (kept == len(old) and sizes[-1] >= spec.least_share * n_rows):
                 return named(
-                    "mixture" if recipe.form else recipe.method,
+                    "mixture" if spec.form else spec.method,
                     len(old),
                     labels,
                     model=model,
-                    recipe=recipe,
+                    spec=spec,
                 )
             # A cluster that is too small may grow enough once the smallest has been shared out.
             kept = min(kept, len(old) - 1)

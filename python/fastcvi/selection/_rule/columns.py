@@ -10,7 +10,7 @@ from ..._table.schema import Schema
 from .._coordinates import FAR, Columns, cell_places
 from .._imputation import Floats
 from .._models import Categories
-from .._quantiles import FEW_VALUES, Quantiles, moments, straightening
+from .._quantiles import FEW_VALUES, Quantiles, asinh_parameters, moments
 from .geometry import stretch_cost
 from .screening import bin_count, group_dummies, screen
 from .settings import Settings
@@ -92,18 +92,18 @@ class Treatment:
             return
         self._note(numbers, "standardised")
         if (free := numbers & is_alone).sum() > _PLANAR:
-            self._straighten(free, settings.most_skew)
+            self._reduce_skew(free, settings.most_skew)
         for place in np.unique(places[numbers & ~is_alone]):
             vector = places == place
             self._scales[vector] = _root_mean_square(self._spreads[numbers & vector])
 
     def columns(self) -> Columns:
         """The used ones, numbers first, with the signs moved into the constants."""
-        signs, straight = self._signs, np.where(self._knees == 0, self._signs, 1)
-        bends = self._origins * signs, self._knees * signs
+        signs, linear_signs = self._signs, np.where(self._knees == 0, self._signs, 1)
+        asinh = self._origins * signs, self._knees * signs
         levels = np.full(len(signs), np.nan)
         columns = Columns(
-            self._order, levels, *bends, self._centres * straight, self._scales * straight
+            self._order, levels, *asinh, self._centres * linear_signs, self._scales * linear_signs
         )
         numbers_first = np.argsort(~self.is_number[self.is_used], kind="stable")
         return columns.take(np.flatnonzero(self.is_used)[numbers_first])
@@ -111,8 +111,8 @@ class Treatment:
     @property
     def far(self) -> float:
         """`FAR` standard deviations of the widest scaled number."""
-        is_straight = self.is_number & self.is_used & (self._knees == 0)
-        return FAR * float((self._spreads / self._scales)[is_straight].max(initial=1))
+        is_linear = self.is_number & self.is_used & (self._knees == 0)
+        return FAR * float((self._spreads / self._scales)[is_linear].max(initial=1))
 
     def _note(self, columns: Any, words: str) -> None:
         self.notes |= dict.fromkeys(self._places[columns].tolist(), words)
@@ -205,13 +205,17 @@ class Treatment:
             marks.append(is_higher.astype(int).tolist() if len(group) > 1 else [])
         return Categories([(self._order[group] - first).tolist() for group in counted], marks)
 
-    def _straighten(self, columns: NDArray[np.bool_], most_skew: float) -> None:
+    def _reduce_skew(self, columns: NDArray[np.bool_], most_skew: float) -> None:
         quantiles = self._quantiles.values
-        self._origins[columns], self._knees[columns] = straightening(quantiles[columns], most_skew)
-        bent = self._knees != 0
-        values = np.arcsinh((quantiles[bent] - self._origins[bent, None]) / self._knees[bent, None])
-        self._centres[bent], self._scales[bent] = moments(values)
-        self._note(bent, "standardised, with its long tail drawn in")
+        self._origins[columns], self._knees[columns] = asinh_parameters(
+            quantiles[columns], most_skew
+        )
+        is_asinh = self._knees != 0
+        values = np.arcsinh(
+            (quantiles[is_asinh] - self._origins[is_asinh, None]) / self._knees[is_asinh, None]
+        )
+        self._centres[is_asinh], self._scales[is_asinh] = moments(values)
+        self._note(is_asinh, "standardised, with its long tail drawn in")
 
 
 def have_like_spreads(spreads: Floats) -> bool:

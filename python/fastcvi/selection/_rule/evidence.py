@@ -98,7 +98,7 @@ def evidence(found: Measures, settings: Settings) -> float:
     shares, apart = found.shares, 1 - found.shares
     gaps = found.gaps(settings)
     separation = found.weakest(np.maximum(found.depths**settings.depth_power, gaps))
-    # Densities are ever harder to judge in more columns.
+    # Densities are ever harder to estimate in more columns.
     of_valleys, of_gaps = (
         min(1, columns / max(found.n_numbers, 1)) ** 2
         for columns in (settings.valley_columns, settings.gap_columns)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._principal_axes import principal_axes
+from ..._table.metrics import on_sphere
 from ..._table.schema import Schema
 from .._coordinates import Columns, Coordinates
 from .._imputation import Floats, Imputer
@@ -37,6 +38,8 @@ class Prepared(NamedTuple):
 def prepare(
     schema: Schema, cells: Cells, scale: bool | str, metric: Any, settings: Settings
 ) -> Prepared:
+    if metric == "haversine":
+        return _places(cells)
     if not isinstance(cells.values, np.ndarray):
         # A column that one row has links it to no other, and most of a vocabulary is such.
         is_shared = ((cells.values != 0).sum(axis=0) > 1)[cells.order]
@@ -91,6 +94,16 @@ def _directions(schema: Schema, cells: Cells, metric: Any) -> Prepared:
     note = "root counts, weighted by rarity; " * are_counts + "rows compared by direction"
     notes = dict.fromkeys(schema.places().tolist(), note)
     return _of_numbers(coordinates, len(cells.signs) >= WIDE)._replace(notes=notes)
+
+
+def _places(cells: Cells) -> Prepared:
+    """Straight lines through the sphere grow with the distance along it, so they serve as well."""
+    points = on_sphere(cells.values).cells
+    x, y, z = mean = np.average(points, 0, cells.weights)
+    spread = np.sqrt(np.average(((points - mean) ** 2).sum(axis=1), weights=cells.weights))
+    centre = np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)
+    coordinates = Coordinates(Columns.linear([0, 1], centre, spread or 1), None, sphere=True)
+    return _of_numbers(coordinates, False)._replace(n_measurements=2)
 
 
 def _sparse(cells: Cells) -> Prepared:

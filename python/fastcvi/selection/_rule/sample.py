@@ -30,6 +30,8 @@ _FITTED_SPARSE_ROWS = 50_000
 _MOST_GAPS = 1 / 6
 """A row that lacks more of its numbers would mostly show how it was filled."""
 _CHANCE_OF_COPIES = 0.2
+_COPIES = 6
+"""The least size of a cluster in MST-DCVI."""
 
 
 class Options(NamedTuple):
@@ -93,6 +95,9 @@ class Sample:
         places[kept] = merged
         self.places = places[ordering.places]
         self.is_whole = bool(self.places.min() >= 0)
+        self._has_point_masses = not has_graph and self._are_point_masses()
+        if self._has_point_masses:
+            self.prepared = self.prepared._replace(noise=0 * self.prepared.noise, is_lattice=False)
 
     def __getstate__(self) -> dict[str, Any]:
         # The core's graph cannot be pickled, and is soon made again.
@@ -128,6 +133,10 @@ class Sample:
     @cached_property
     def links(self) -> tuple[NDArray[np.uintp], NDArray[np.uint32], NDArray[np.float32]]:
         """Each row's links as compressed rows, with weights that sum to 1."""
+        if self._has_point_masses:
+            # A row's nearest neighbours are its own copies.
+            starts = np.arange(len(self.rows) + 1, dtype=np.uintp)
+            return starts, starts[:-1].astype(np.uint32), np.ones(len(self.rows), np.float32)
         if self.options.graph is None:
             starts = np.arange(len(self.rows) + 1) * self._neighbours.shape[1]
             weights = np.tile(self._rank_weights.astype(np.float32), len(self.rows))
@@ -165,6 +174,14 @@ class Sample:
         n_rows = self.table.n_rows
         graph = csr_array(read_graph(self.options.graph, n_rows).arrays(), shape=(n_rows, n_rows))
         return graph[self.rows][:, self.rows].sorted_indices()
+
+    def _are_point_masses(self) -> bool:
+        """Whether the rows are a few much repeated points, and not the steps of a scale."""
+        is_numeric = self.prepared.n_numbers > 1 and not self.features.levels
+        if not (is_numeric and len(self.rows) <= FEW_VALUES and self.weights.min() >= _COPIES):
+            return False
+        labels = _core.mst_dcvi(self.points.repeat(_COPIES, axis=0), False, None, 1)[1]
+        return bool(labels.max() + 1 == len(self.rows))
 
     def _is_mostly_known(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
         sources = np.unique(self.prepared.coordinates.columns.sources)

@@ -10,12 +10,12 @@ from ..._table.schema import Table
 from .._labels import Candidate, Codes, by_size, filled, sizes_of, without_outliers
 from .candidates import (
     DENSITY,
-    Maker,
-    Recipe,
+    CandidateFitter,
+    ModelSpec,
     ample_classes,
-    follow_ups,
+    derived_specs,
     has_density,
-    recipes,
+    initial_specs,
     resolutions,
 )
 from .dispersion import dispersion
@@ -30,13 +30,15 @@ _MOST_KS = 40
 _LEAST_MEAN_SIZE = 3
 """Smaller clusters have no spread to judge them by."""
 _FALL = 0.03
+_COSTLY_K = 1000
+"""So fine a clustering is not measured if a coarser one has already lost half the evidence."""
 _SPARE_CLUSTERS = 4
-_MOVED_PRICE = 0.1
-_TINY_PRICE = 0.01
+_MOVED_PENALTY = 0.1
+_TINY_PENALTY = 0.01
 """A clustering thus loses to the same one without noise or a tiny cluster."""
 
 
-class Judge:
+class DefaultRule:
     def __init__(self, table: Table, options: Options) -> None:
         self._table, self._options = table, options
         self._measures: dict[bytes, Measures] = {}
@@ -46,28 +48,28 @@ class Judge:
         return Sample(self._table, self._options)
 
     @cached_property
-    def _maker(self) -> Maker:
-        return Maker(self.sample)
+    def _fitter(self) -> CandidateFitter:
+        return CandidateFitter(self.sample)
 
     @cached_property
     def dispersion(self) -> float:
         if len(self.sample.features.levels) < 2:
             return 0
-        return dispersion(self.sample, self._maker.make([ample_classes(self.sample)])[0].model)
+        return dispersion(self.sample, self._fitter.make([ample_classes(self.sample)])[0].model)
 
     @property
     def is_confirmed(self) -> bool:
         """Whether MST-DCVI finds more than one cluster."""
-        return has_density(self.sample) and self._maker.make([DENSITY])[0].k > 1
+        return has_density(self.sample) and self._fitter.make([DENSITY])[0].k > 1
 
     def make(self, ks: Sequence[int] | None, least_share: float) -> list[Candidate]:
         """Clusterings of the sample, of which several may share a method and k."""
         sample, is_limited = self.sample, ks is not None
         tried = self._possible(ks or OPEN_KS)
-        maker = self._maker
-        made = maker.make(recipes(sample, tried, is_limited))
+        fitter = self._fitter
+        made = fitter.make(initial_specs(sample, tried, is_limited))
         made += self._communities(ks)
-        made += maker.make(follow_ups(sample, made, tried, is_limited))
+        made += fitter.make(derived_specs(sample, made, tried, is_limited))
         most = max(round(sample.n_rows / _LEAST_MEAN_SIZE), tried[0])
 
         def allowed(candidates: list[Candidate]) -> list[Candidate]:
@@ -75,11 +77,11 @@ class Judge:
 
         # Dissolving clusters lowers k, so finer clusterings must then make up for it.
         spare = range(tried[-1] + 1, min(tried[-1] + _SPARE_CLUSTERS, len(sample.rows)) + 1)
-        wanted = [c.recipe for c in made] + [made[0].recipe._replace(setting=k) for k in spare]
+        wanted = [c.spec for c in made] + [made[0].spec._replace(setting=k) for k in spare]
         if least_share or (is_limited and made[len(tried) - 1].k < tried[-1]):
-            made = maker.make([recipe._replace(least_share=least_share) for recipe in wanted])
+            made = fitter.make([spec._replace(least_share=least_share) for spec in wanted])
         if not (made := allowed(made)) and not least_share:
-            made = allowed(maker.make([recipe._replace(keeps_outliers=True) for recipe in wanted]))
+            made = allowed(fitter.make([spec._replace(keeps_outliers=True) for spec in wanted]))
         if not made:
             limit = " with every cluster as large as asked" * bool(least_share)
             raise ValueError(f"no clustering could be made for the k that were asked for{limit}")
@@ -88,7 +90,7 @@ class Judge:
     def propose(self, ks: Sequence[int] | None, least_share: float) -> list[Candidate]:
         """For each method and k, the clustering of the sample with the most evidence."""
         made = self.make(ks, least_share)
-        scores = self.weigh([c.labels for c in made if c.labels is not None])
+        scores = self.evidence([c.labels for c in made if c.labels is not None])
         best: dict[str, tuple[float, Candidate]] = {}
         for score, candidate in zip(scores, made, strict=True):
             if candidate.name not in best or score > best[candidate.name][0]:
@@ -96,7 +98,7 @@ class Judge:
         methods = list(dict.fromkeys(c.method for c in made))
         return sorted((c for _, c in best.values()), key=lambda c: (methods.index(c.method), c.k))
 
-    def weigh(self, labelings: list[Codes]) -> list[float]:
+    def evidence(self, labelings: list[Codes]) -> list[float]:
         """The evidence for labelings of the sample, with no noise and two or more clusters."""
         return [evidence(each, self._options.settings) for each in self.measures(labelings)]
 
@@ -122,7 +124,7 @@ class Judge:
         return "distinct" if is_exact and found != "none" else found
 
     def on_sample(self, labels: Codes) -> tuple[Codes, float]:
-        """Labels of the table's rows as labels of the sample, and the price of what that changes.
+        """Labels of the table's rows as labels of the sample, and a penalty for the change.
 
         Noise and tiny clusters join the nearest cluster. Copies take their commonest label.
         """
@@ -139,7 +141,9 @@ class Judge:
         found = filled(found, sample.points, self._options.n_jobs)
         moved = np.average(found[sample.places[rows]] != kept[rows], weights=weights[rows])
         tiny = np.count_nonzero(sizes_of(labels)) - kept.max() - 1
-        return by_size(found, sample.weights)[0], _MOVED_PRICE * moved + _TINY_PRICE * np.sqrt(tiny)
+        return by_size(found, sample.weights)[0], _MOVED_PENALTY * moved + _TINY_PENALTY * np.sqrt(
+            tiny
+        )
 
     def _communities(self, ks: Sequence[int] | None) -> list[Candidate]:
         """Leiden's: ever finer until the evidence falls off, and then around the best."""
@@ -147,15 +151,19 @@ class Judge:
 
         def add(places: Iterable[int]) -> None:
             new = [at for at in places if 0 <= at < len(settings) and at not in scores]
-            found = self._maker.make([Recipe("Leiden", settings[at]) for at in new])
-            made.extend(found)
+            found = self._fitter.make([ModelSpec("Leiden", settings[at]) for at in new])
             split = {
                 at: c.labels
                 for at, c in zip(new, found, strict=True)
                 if c.labels is not None and c.k > 1
             }
             scores.update(dict.fromkeys(new, -np.inf))
-            scores.update(zip(split, self.weigh(list(split.values())), strict=True))
+            if ks is None and len(split) == 2 and found[1].k > _COSTLY_K:
+                [scores[new[0]]] = self.evidence([split[new[0]]])
+                if scores[new[0]] < max(scores.values()) / 2:
+                    del found[1], split[new[1]]
+            made.extend(found)
+            scores.update(zip(split, self.evidence(list(split.values())), strict=True))
 
         # Two at a time, so that two threads have work.
         for start in range(0, len(settings), 4):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from .._table.schema import Rows
 from ._criteria import VOTES
 from ._encoding import Encoding
 from ._labels import Candidate, Codes, without_outliers
-from ._rule.judge import Judge
+from ._rule.default_rule import DefaultRule
 from ._rule.sample import MAX_ROWS, Options
 from ._rule.structure import Structure
 from ._scoring import Score, Scorer
@@ -25,14 +26,14 @@ def rows_seen(deciding: list[str], is_named: bool) -> int | None:
 
 
 def options_for(encoding: Encoding, options: Options) -> Options:
-    """Where the metric fixes the columns' units, the rule may neither scale nor drop any."""
-    if encoding.metric not in ("precomputed", "haversine"):
+    """Given distances fix the coordinates' units, so the rule may neither scale nor drop any."""
+    if encoding.metric != "precomputed":
         return options
     return options._replace(scale=False, settings=options.settings._replace(screens=False))
 
 
-class Contest:
-    """The labels cover all rows, or with `on_sample` the judge's sample.
+class CandidatePool:
+    """The labels cover all rows, or with `on_sample` the rule's sample.
 
     Indices see at most `most_rows`, or every row if that is None. The `neighbours` are
     clusterings for the k beside those asked for, which only complete an index's curve.
@@ -42,7 +43,7 @@ class Contest:
         self,
         candidates: list[Candidate],
         encoding: Encoding,
-        judge: Judge,
+        rule: DefaultRule,
         options: Options,
         *,
         on_sample: bool = False,
@@ -50,11 +51,17 @@ class Contest:
         neighbours: Sequence[Candidate] = (),
     ) -> None:
         self.neighbours = neighbours
-        self.candidates, self.encoding, self.judge = candidates, encoding, judge
+        self.predictors: dict[Any, Any] = {}
+        """By the candidate's name, as far as they have been needed."""
+        self.candidates, self.encoding, self.rule = candidates, encoding, rule
         self.options, self.on_sample, self._most_rows = options, on_sample, most_rows
         self._labelings = {at: c.labels for at, c in enumerate(candidates) if c.labels is not None}
-        self.flaws = [c.problem or ("" if on_sample else _flaw(c.labels)) for c in candidates]
-        self.is_sound: NDArray[np.bool_] = np.array([not flaw for flaw in self.flaws])
+        self.exclusions = [
+            c.problem or ("" if on_sample else _exclusion(c.labels)) for c in candidates
+        ]
+        self.is_eligible: NDArray[np.bool_] = np.array(
+            [not exclusion for exclusion in self.exclusions]
+        )
         self.noise = np.array(
             [np.nan if c.labels is None else np.mean(c.labels < 0) for c in candidates]
         )
@@ -63,14 +70,14 @@ class Contest:
     def scorer(self) -> Scorer:
         rows: Rows = slice(None)
         if self._most_rows and self.encoding.n_rows > self._most_rows:
-            places = self.judge.sample.places
+            places = self.rule.sample.places
             rows = np.flatnonzero((places >= 0) & (places < MAX_ROWS))
             # Few distinct rows may have very many copies.
             rows = rows[np.argsort(places[rows], kind="stable")][
                 :: -(-len(rows) // self._most_rows)
             ]
-        elif self.on_sample and not self.judge.sample.is_whole:
-            rows = np.flatnonzero(self.judge.sample.places >= 0)
+        elif self.on_sample and not self.rule.sample.is_whole:
+            rows = np.flatnonzero(self.rule.sample.places >= 0)
         return Scorer(self.encoding, self.options, rows)
 
     @property
@@ -81,36 +88,50 @@ class Contest:
     @cached_property
     def scored_labels(self) -> dict[int, Codes]:
         """On the scorer's rows."""
-        rows = self.judge.sample.places[self.scorer.rows] if self.on_sample else self.scorer.rows
+        rows = self.rule.sample.places[self.scorer.rows] if self.on_sample else self.scorer.rows
         return {at: labels[rows] for at, labels in self._labelings.items()}
+
+    @cached_property
+    def estimates_silhouette(self) -> bool:
+        """Whether the indices see a sample, but the silhouette can be estimated on all rows."""
+        has_all_labels = not self.on_sample or self.rule.sample.is_whole
+        is_sampled = self._most_rows == MAX_ROWS and self.n_scored < self.encoding.n_rows
+        # The estimate takes no weights, and Gower's distance with gaps has no quick one.
+        is_supported = self.options.weights is None and self.encoding.metric != "gower"
+        return is_sampled and has_all_labels and is_supported
+
+    def silhouette_estimates(self) -> dict[int, Score]:
+        rows = self.rule.sample.places if self.on_sample else slice(None)
+        found = self.scorer.silhouette_estimates(each[rows] for each in self._labelings.values())
+        return dict(zip(self._labelings, found, strict=True))
 
     @cached_property
     def evidence(self) -> dict[int, Score]:
         scores: dict[int, Score] = dict.fromkeys(
-            np.flatnonzero(self.is_sound).tolist(),
+            np.flatnonzero(self.is_eligible).tolist(),
             ValueError("it has one cluster apart from outliers"),
         )
-        weighed = self.judge.weigh([labels for labels, _ in self._sampled.values()])
-        for (at, (_, price)), score in zip(self._sampled.items(), weighed, strict=True):
-            scores[at] = score - price
+        found = self.rule.evidence([labels for labels, _ in self._sampled.values()])
+        for (at, (_, penalty)), score in zip(self._sampled.items(), found, strict=True):
+            scores[at] = score - penalty
         return scores
 
     def structure(self, winner: int) -> Structure:
         if winner not in self._sampled:
             return "none"
         rivals = [labels for labels, _ in self._sampled.values()]
-        return self.judge.structure(self._sampled[winner][0], rivals)
+        return self.rule.structure(self._sampled[winner][0], rivals)
 
     @cached_property
     def _sampled(self) -> dict[int, tuple[Codes, float]]:
-        sound = {at: labels for at, labels in self._labelings.items() if not self.flaws[at]}
+        sound = {at: labels for at, labels in self._labelings.items() if not self.exclusions[at]}
         if self.on_sample:
             return {at: (labels, 0.0) for at, labels in sound.items()}
-        moved = {at: self.judge.on_sample(labels) for at, labels in sound.items()}
+        moved = {at: self.rule.on_sample(labels) for at, labels in sound.items()}
         return {at: each for at, each in moved.items() if each[0].max() > 0}
 
 
-def _flaw(labels: Codes | None) -> str:
+def _exclusion(labels: Codes | None) -> str:
     """Why these labels may not win, if they may not."""
     if labels is None:
         return ""

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score
 
-from fastcvi import cdr_score, csp_score, modularity_score
+from fastcvi import cdr_score, csp_score, density_cores, disco_score, dunn_score, modularity_score
 from fastcvi._clustering import (
     leiden,
     modularities,
@@ -79,6 +79,9 @@ def hard_rows():
         "outlier": np.vstack([noise, 1e25 * noise[:1]]),
         "all scales": noise * 10.0 ** rng.integers(-30, 5, size=(400, 1)),
         "binary": (noise > 0.5) * 1.0,
+        "dummies": np.eye(60)[rng.integers(60, size=(300, 3))].reshape(300, -1) * rng.random(180),
+        "few and long": rng.normal(size=(40, 1600)) + 1e6 * (np.arange(40) % 3)[:, None],
+        "few, long and tied": rng.integers(2, size=(70, 130)) * 0.1,
     }
 
 
@@ -89,11 +92,31 @@ def test_the_sieves_lose_no_neighbour_and_no_edge(name):
 
     def search(n_jobs):
         indices = nearest_neighbours(X, 6, n_jobs=n_jobs).indices.tolist()
-        return indices, csp_score(X, labels, n_jobs=n_jobs), cdr_score(X, labels, n_jobs=n_jobs)
+        scores = csp_score, cdr_score, disco_score, dunn_score
+        return indices, *(score(X, labels, n_jobs=n_jobs) for score in scores)
 
-    found = on_every_path(search, ("narrow", "wide", "products"))
+    found = on_every_path(search, ("narrow", "wide", "products", None))
     assert all(indices == found[0][0] for indices, *_ in found)
-    np.testing.assert_allclose([scores for _, *scores in found], [found[0][1:]] * len(found), 1e-9)
+    scores = [scores for _, *scores in found]
+    np.testing.assert_allclose(scores, [scores[0]] * len(found), 1e-9, 1e-12)
+
+
+def test_many_dense_equidistant_rows_list_the_first_ones():
+    X = np.linalg.qr(np.random.default_rng(0).normal(size=(530, 530)))[0]
+    expected = [[other for other in range(4) if other != row][:3] for row in range(len(X))]
+    assert nearest_neighbours(X, 3).indices.tolist() == expected
+
+
+@pytest.mark.parametrize("name", ["plain", "one-hot", "dummies", "few, long and tied"])
+def test_lists_that_grow_equal_those_of_a_fresh_search(name):
+    X = hard_rows()[name]
+
+    def cores(n_jobs):
+        found = density_cores(X, n_jobs=n_jobs)
+        return found.n_neighbors, found.representative.tolist()
+
+    found = on_every_path(cores, ("narrow", "products", None))
+    assert found == [found[0]] * len(found)
 
 
 @pytest.mark.parametrize("form", ["dense", "sparse"])

@@ -67,7 +67,7 @@ def test_many_blocks_and_groups_of_any_length(metric, columns, clusters):
     assert_on_every_path(X, labels, metric, expected)
 
 
-@pytest.mark.parametrize("columns", [192, 193, 600])
+@pytest.mark.parametrize("columns", [192, 193, 600, 7000])
 def test_wide_rows_with_copies_in_tight_and_far_groups(columns):
     rng = np.random.default_rng(0)
     X = make_points("tight and far", rng, (60, columns))[rng.integers(60, size=90)]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._chunks import read_source
-from ..._table import Labels, read_rows
+from ..._table import Labels, read_rows, read_stream
 from ..._table.schema.overrides import Categorical
 from .routes import mean_coefficient, native_name, silhouettes, squared_coefficients
 from .sampling import Sampler, sampler_for
@@ -81,7 +81,9 @@ def silhouette_estimate(
         known, control = 0.0, None
         if has_control:
             control = _control_variate(squared_coefficients(source, False))
-            known = source.reduce(read_rows, lambda *part: np.nansum(control(*part)), operator.add)
+            known = source.reduce(
+                read_stream, lambda *part: np.nansum(control(*part)), operator.add
+            )
         variance = _residuals(sampler, control, PILOT_ROWS, rng).var()
         residuals = np.empty(0)
         while (size := _sample_size(variance, unseen, tolerance)) <= EXACT_SHARE * n_rows:

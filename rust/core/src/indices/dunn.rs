@@ -4,7 +4,7 @@
 
 use crate::input::{Geometry, Partition, Space};
 use crate::kernels::clusters::{map_clusters, squared_gaps, without_copies};
-use crate::kernels::pairs::{Distances, cluster_pairs, gap_and_diameter, widest_diameter};
+use crate::kernels::pairs::{Distances, Metric, cluster_pairs, gap_and_diameter, widest_diameter};
 use crate::kernels::search::resolved;
 use crate::{Result, Runtime};
 
@@ -25,7 +25,7 @@ fn by_search(space: &Space, labels: &Partition, rt: &Runtime) -> Result<[f64; 2]
     if members.rows.len() <= FEW_ROWS && space.dims() >= MANY_COLUMNS && !rt.forces("narrow") {
         let groups: Vec<u32> =
             members.rows.iter().map(|&row| labels.codes()[row as usize]).collect();
-        let distances = Distances::euclidean(space.points(&members.rows, rt)?);
+        let distances = Distances::new(space.points(&members.rows, rt)?, Metric::Euclidean, rt)?;
         let [gap, diameter] = gap_and_diameter(&distances, &groups, rt)?;
         // Only the search below tells copies from rows whose distance has underflowed.
         if resolved(gap.min(diameter).powi(2)).is_ok() {

@@ -77,9 +77,8 @@ impl Distinct {
 
     /// [`Self::with_tree`] for the distinct rows of `points` that are known already.
     pub fn and_tree(self, points: Points, rt: &Runtime) -> Result<(Self, Tree)> {
-        let sorted = points.select(&self.first_rows(), rt)?;
-        drop(points);
-        Ok((self, Tree::new(sorted, rt)?))
+        let tree = Tree::of_rows(points, Some(&self.first_rows()), rt)?;
+        Ok((self, tree))
     }
 
     pub fn count(&self) -> usize {

@@ -11,6 +11,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
 use crate::memory::{filled, reserved, zeroed};
+use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
 pub const BATCH: usize = 32;
@@ -32,18 +33,23 @@ impl Graph {
         length: impl Fn(usize, usize) -> f64 + Sync,
         rt: &Runtime,
     ) -> Result<Self> {
-        let lists = rt.for_work(len * 200).map(0..len, |from| {
-            let arcs = neighbours(from).iter().map(|&to| to as usize);
-            let once = arcs.filter(|&to| from < to || !neighbours(to).contains(&(from as u32)));
-            let mut edges = reserved(neighbours(from).len())?;
-            edges.extend(once.map(|to| (to, length(from, to))));
+        // Without an early exit, the comparisons run in vectors.
+        let is_listed = |node: u32, by: u32| {
+            neighbours(by as usize).iter().fold(false, |found, &other| found | (other == node))
+        };
+        let lists = rt.for_work(len * 200).map(blocks(len, 256), |nodes| {
+            let mut edges = reserved(nodes.clone().map(|node| neighbours(node).len()).sum())?;
+            dispatch!(rt.level(), _ => for from in nodes.map(|node| node as u32) {
+                for &to in neighbours(from as usize) {
+                    if from < to || !is_listed(from, to) {
+                        edges.push((from, to, length(from as usize, to as usize)));
+                    }
+                }
+            });
             Ok(edges)
         })?;
         let edges = || {
-            lists
-                .iter()
-                .enumerate()
-                .flat_map(|(from, list)| list.iter().map(move |&(to, length)| (from, to, length)))
+            lists.iter().flatten().map(|&(from, to, length)| (from as usize, to as usize, length))
         };
         let mut starts = zeroed(len + 1)?;
         for (from, to, _) in edges() {

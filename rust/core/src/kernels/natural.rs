@@ -26,18 +26,20 @@ pub enum Stop {
 }
 
 impl NaturalNeighbours {
-    /// `search(k)` gives `k` neighbours for each of `len` points.
+    /// `search(least, likely)` gives lists for `len` points, as
+    /// [`GrowingSearch::lists`](super::search::GrowingSearch::lists) does.
     pub fn find(
         len: usize,
         dims: usize,
         stop: Stop,
         rt: &Runtime,
-        search: impl Fn(usize) -> Result<Neighbours>,
+        mut search: impl FnMut(usize, usize) -> Result<Neighbours>,
     ) -> Result<Self> {
-        let mut k = likely_rounds(len, dims).min(len - 1);
-        let mut growth = 1.5;
+        let mut likely = likely_rounds(len, dims).min(len - 1);
+        let (mut least, mut growth) = (likely.min(1), 1.5);
         loop {
-            let neighbours = search(k)?;
+            let neighbours = search(least, likely)?;
+            let k = neighbours.k();
             if let Some(rounds) =
                 last_round(&neighbours, len, stop, rt)?.or((k == len - 1).then_some(k))
             {
@@ -52,9 +54,11 @@ impl NaturalNeighbours {
                 }
                 return Ok(Self { rounds, neighbours, times_named });
             }
-            // A first miss is mostly narrow. A second means data unlike any that the guess is for.
-            k = ((k as f64 * growth) as usize).min(len - 1);
-            growth = 4.0;
+            least = k + 1;
+            if least > likely {
+                // A first miss is mostly narrow. A second means data unlike any that the guess is for.
+                (likely, growth) = (((k as f64 * growth) as usize).clamp(least, len - 1), 4.0);
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! Neighbours among all rows, copies included, from one search among the distinct rows.
 
 use super::distinct::{Distinct, Ties};
-use super::search::{Neighbours, Tree};
+use super::search::{GrowingSearch, Neighbours, Tree};
 use crate::input::{NOISE, Partition, Space};
 use crate::memory::reserved;
 use crate::{Result, Runtime};
@@ -75,11 +75,34 @@ impl RowNeighbours {
         self.tree.points().row(self.positions[node] as usize)
     }
 
+    /// [`Tree::length`] between two nodes.
+    #[inline(always)]
+    pub fn length(&self, a: usize, b: usize) -> f64 {
+        self.tree.length(self.positions[a] as usize, self.positions[b] as usize)
+    }
+
     /// The `k` nearest other nodes of each node. There must be more than `k`.
     pub fn search(&self, k: usize, rt: &Runtime) -> Result<Neighbours> {
-        let distinct_count = self.tree.ids().len();
-        let distinct = Neighbours::search(&self.tree, k.min(distinct_count - 1), rt)?;
-        if distinct_count == self.rows.len() {
+        let most = self.tree.ids().len() - 1;
+        self.with_copies(Neighbours::search(&self.tree, k.min(most), rt)?, k)
+    }
+
+    /// [`GrowingSearch::lists`] for the nodes.
+    pub fn growing_search<'a>(
+        &'a self,
+        rt: &Runtime<'a>,
+    ) -> impl FnMut(usize, usize) -> Result<Neighbours> + use<'a> {
+        let (mut search, most) = (GrowingSearch::new(&self.tree, rt), self.tree.ids().len() - 1);
+        move |least, likely| {
+            let distinct = search.lists(least.min(most), likely.min(most))?;
+            let k = if distinct.k() == most { likely.max(most) } else { distinct.k() };
+            self.with_copies(distinct, k)
+        }
+    }
+
+    /// Lists of `k` nodes, from the lists of the `distinct` positions.
+    fn with_copies(&self, distinct: Neighbours, k: usize) -> Result<Neighbours> {
+        if self.tree.ids().len() == self.rows.len() {
             return Ok(distinct);
         }
         let mut lists = reserved(self.rows.len().saturating_mul(k))?;

@@ -11,7 +11,7 @@ use crate::kernels::search::{Tree, rounded};
 use crate::memory::{collected, zeroed};
 use crate::{Result, Runtime};
 
-/// The most stand-in coordinates that are made from distances.
+/// The most coordinates that are made from distances.
 const MAX_AXES: usize = 32;
 /// An axis whose squared extent is below this share of the first's is rounding.
 const FLAT: f64 = 1e-9;
@@ -31,12 +31,12 @@ impl Neighbourhoods {
         let by_id = Dissimilarities::new(geometry, &first_rows, rt)?;
         let points = match by_id.points() {
             Some(points) if !matches!(geometry, Geometry::Gower(_)) => points.copy()?,
-            _ => stand_ins(&by_id, rt)?,
+            _ => embedding(&by_id, rt)?,
         };
         let tree = Tree::new(points, rt)?;
         let rows = tree.arrange(&first_rows);
         let distances = Dissimilarities::new(geometry, &rows, rt)?;
-        let search = |k: usize| distances.neighbours(k.max(least(len)), tree.ids(), rt);
+        let search = |_, k: usize| distances.neighbours(k.max(least(len)), tree.ids(), rt);
         let natural =
             NaturalNeighbours::find(len, tree.points().dims(), Stop::WhenStalled, rt, search)?;
 
@@ -101,7 +101,7 @@ fn medoid(distances: &Dissimilarities, members: &[u32], squared_radius: f64) -> 
 
 /// Coordinates around the first point, by a pivoted Cholesky factorisation of the inner products
 /// that the distances imply. They reproduce Euclidean distances of up to [`MAX_AXES`] columns.
-fn stand_ins(distances: &Dissimilarities, rt: &Runtime) -> Result<Points> {
+fn embedding(distances: &Dissimilarities, rt: &Runtime) -> Result<Points> {
     let (len, everyone) = (distances.len(), collected(0..distances.len() as u32)?);
     let squares_from = |point: usize| {
         let mut lengths = zeroed(len)?;

@@ -1,12 +1,12 @@
-//! The neighbourhoods of X: natural neighbours, radii, noise, and the core each point drifts to.
+//! The neighbourhoods of X: natural neighbours, radii, noise, and the core that each point is shifted to.
 
 use fearless_simd::dispatch;
 
-use crate::input::{NOISE, Points, Space};
+use crate::input::{NOISE, Space};
 use crate::kernels::distinct::Distinct;
 use crate::kernels::natural::{NaturalNeighbours, Stop};
 use crate::kernels::rowwise::squared_miss;
-use crate::kernels::search::{Neighbours, Tree, rounded_squared};
+use crate::kernels::search::{GrowingSearch, Tree};
 use crate::memory::zeroed;
 use crate::{Result, Runtime};
 
@@ -36,17 +36,19 @@ impl Neighbourhoods {
         rt: &Runtime,
     ) -> Result<Self> {
         let (distinct, tree) = Distinct::with_tree(space.all_points(rt)?, rt)?;
-        let (points, len) = (tree.points(), distinct.count());
-        let search = |k: usize| Neighbours::search(&tree, k.max(least(len)), rt);
+        let (len, mut growing) = (distinct.count(), GrowingSearch::new(&tree, rt));
+        let search =
+            move |k: usize, likely: usize| growing.lists(k.max(least(len)), likely.max(least(len)));
         let natural = NaturalNeighbours::find(len, space.dims(), Stop::WhenStalled, rt, search)?;
 
         let mut squared_radii = zeroed(len)?;
         let tasks = (0..).step_by(TASK_SIZE).zip(squared_radii.chunks_mut(TASK_SIZE));
         rt.for_work(len * space.dims() * 2).for_each(tasks, |(first, out)| {
             for (out, point) in out.iter_mut().zip(first..) {
-                *out = natural.of(point).last().map_or(0.0, |&last| {
-                    rounded_squared(points.row(point), points.row(last as usize))
-                });
+                *out = natural
+                    .of(point)
+                    .last()
+                    .map_or(0.0, |&last| tree.rounded_squared(point, last as usize));
             }
             Ok(())
         })?;
@@ -56,8 +58,8 @@ impl Neighbourhoods {
         if len < 3 || is_noise.iter().all(|&noise| noise) {
             representatives.iter_mut().zip(0..).for_each(|(out, point)| *out = point);
         } else {
-            let drift = Drift {
-                points,
+            let shift = MeanShift {
+                tree: &tree,
                 natural: &natural,
                 squared_radii: &squared_radii,
                 is_noise: &is_noise,
@@ -66,11 +68,11 @@ impl Neighbourhoods {
             rt.for_work(len * natural.rounds * space.dims()).for_each(tasks, |(first, out)| {
                 // A constant width turns the loops over columns into straight code.
                 dispatch!(rt.level(), _ => match space.dims() {
-                    1 => drift.write_steps(&mut [0.0; 1], first, out),
-                    2 => drift.write_steps(&mut [0.0; 2], first, out),
-                    3 => drift.write_steps(&mut [0.0; 3], first, out),
-                    4 => drift.write_steps(&mut [0.0; 4], first, out),
-                    dims => drift.write_steps(&mut vec![0.0; dims], first, out),
+                    1 => shift.write_steps(&mut [0.0; 1], first, out),
+                    2 => shift.write_steps(&mut [0.0; 2], first, out),
+                    3 => shift.write_steps(&mut [0.0; 3], first, out),
+                    4 => shift.write_steps(&mut [0.0; 4], first, out),
+                    dims => shift.write_steps(&mut vec![0.0; dims], first, out),
                 });
                 Ok(())
             })?;
@@ -105,20 +107,20 @@ pub(super) fn find_noise(times_named: &[u32], squared_radii: &[f64]) -> Vec<bool
     radii.iter().zip(times_named).map(|(&radius, &named)| (named < 2) | (radius > limit)).collect()
 }
 
-struct Drift<'a> {
-    points: &'a Points,
+struct MeanShift<'a> {
+    tree: &'a Tree,
     natural: &'a NaturalNeighbours,
     squared_radii: &'a [f64],
     is_noise: &'a [bool],
 }
 
-impl Drift<'_> {
+impl MeanShift<'_> {
     /// Points each point from `first` on at the member of its neighbourhood nearest to its mean.
     /// `mean` is scratch space with one place a column.
     #[inline(always)]
     fn write_steps(&self, mean: &mut [f64], first: usize, steps: &mut [u32]) {
         let dims = mean.len();
-        let row = |point: u32| &self.points.cells()[point as usize * dims..][..dims];
+        let row = |point: u32| &self.tree.points().cells()[point as usize * dims..][..dims];
         let mut members = vec![0; self.natural.rounds + 1];
         let mut misses = vec![0.0; members.len()];
         for (step, point) in steps.iter_mut().zip(first..) {
@@ -128,10 +130,10 @@ impl Drift<'_> {
             }
             let (origin, squared_radius) = (row(point as u32), self.squared_radii[point]);
             let mut inside = &self.natural.of(point)[..self.natural.rounds - 1];
-            while let Some((&last, rest)) = inside.split_last()
-                && rounded_squared(origin, row(last)) == squared_radius
-            {
-                inside = rest;
+            let is_inside =
+                |&other: &u32| self.tree.rounded_squared(point, other as usize) < squared_radius;
+            if inside.last().is_some_and(|last| !is_inside(last)) {
+                inside = &inside[..inside.partition_point(is_inside)];
             }
             // The point itself comes first, so that it wins ties.
             members[0] = point as u32;
@@ -142,7 +144,19 @@ impl Drift<'_> {
             }
 
             mean.fill(0.0);
-            for &member in &members[1..count] {
+            // Four members a pass save three quarters of the stores, and keep the order of the sum.
+            let (fours, rest) = members[1..count].as_chunks::<4>();
+            for &[a, b, c, d] in fours {
+                let (a, b, c, d) = (row(a), row(b), row(c), row(d));
+                for (column, (sum, origin)) in mean.iter_mut().zip(origin).enumerate() {
+                    *sum = *sum
+                        + (a[column] - origin)
+                        + (b[column] - origin)
+                        + (c[column] - origin)
+                        + (d[column] - origin);
+                }
+            }
+            for &member in rest {
                 for ((sum, cell), origin) in mean.iter_mut().zip(row(member)).zip(origin) {
                     *sum += cell - origin;
                 }

@@ -1,11 +1,10 @@
 //! The single-linkage tree of mutual reachability, which does not depend on any labels.
 
 use crate::input::{Geometry, Space};
-use crate::kernels::distance::squared_distance;
 use crate::kernels::distinct::Distinct;
 use crate::kernels::pairs::Dissimilarities;
-use crate::kernels::search::{Neighbours, resolved};
-use crate::kernels::spanning::{DisjointSets, Edge, boruvka};
+use crate::kernels::search::{Neighbours, Seeds, resolved};
+use crate::kernels::spanning::{DisjointSets, Edge, seeded_boruvka};
 use crate::memory::{collected, filled, grow, reserved, zeroed};
 use crate::{Result, Runtime};
 
@@ -86,20 +85,33 @@ fn core_distance(mut nearest: Vec<(f64, usize)>, mut wanted: usize) -> f64 {
 
 fn by_search(space: &Space, min_points: usize, rt: &Runtime) -> Result<Reachability> {
     let (distinct, tree) = Distinct::with_tree(space.all_points(rt)?, rt)?;
-    let (points, len) = (tree.points(), distinct.count());
+    let len = distinct.count();
     let copies = |position: usize| distinct.copies(tree.ids()[position] as usize);
     // Most data has no copies, and looking them up misses the cache.
     let count = |position: usize| if len == space.rows() { 1 } else { copies(position).len() };
     let (floors, mut edges) = if len == 1 {
         (vec![0.0], Vec::new())
     } else {
-        let floors = Neighbours::summarise(&tree, min_points.min(len - 1), rt, |own, list| {
-            let around = list.iter().map(|&other| other as usize).chain([own]);
-            let measure =
-                |other| (squared_distance(points.row(own), points.row(other)), count(other));
-            core_distance(around.map(measure).collect(), min_points)
-        })?;
-        let edges = boruvka(&tree, Some(&floors), rt)?;
+        let k = min_points.min(len - 1);
+        let floor = |own: usize, list: &[u32], squared: &[f64]| {
+            let counts = list[..k].iter().map(|&other| count(other as usize));
+            let around = squared.iter().copied().zip(counts).chain([(0.0, count(own))]);
+            core_distance(around.collect(), min_points)
+        };
+        let seed_len = k.max(Seeds::FOR_SPANNING);
+        let (floors, seeds) = if Seeds::suit(&tree, seed_len, rt)? {
+            let seeds = Seeds::new(&tree, Neighbours::search(&tree, seed_len, rt)?, rt)?;
+            let floors = (0..len).map(|own| floor(own, seeds.of(own).0, seeds.of(own).1));
+            (collected(floors)?, Some(seeds))
+        } else {
+            let floors = Neighbours::summarise(&tree, k, rt, |own, list| {
+                let mut squared = vec![0.0; k];
+                tree.write_squared_distances(own, list, &mut squared);
+                floor(own, list, &squared)
+            });
+            (floors?, None)
+        };
+        let edges = seeded_boruvka(&tree, Some(&floors), seeds, rt)?;
         (floors, edges)
     };
     edges.iter().try_for_each(|edge| resolved(edge.squared).map(drop))?;

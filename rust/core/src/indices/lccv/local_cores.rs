@@ -2,10 +2,11 @@
 
 use std::iter::{once, repeat_n};
 
-use crate::kernels::distance::squared_distance;
+use fearless_simd::dispatch;
+
 use crate::kernels::natural::NaturalNeighbours;
 use crate::kernels::row_neighbours::RowNeighbours;
-use crate::kernels::search::{Neighbours, rounded_squared};
+use crate::kernels::search::Neighbours;
 use crate::memory::{filled, zeroed};
 use crate::{Result, Runtime};
 
@@ -20,7 +21,7 @@ pub(super) struct LocalCores {
 impl LocalCores {
     pub fn find(rows: &RowNeighbours, natural: &NaturalNeighbours, rt: &Runtime) -> Result<Self> {
         let len = rows.rows.len();
-        let (sparseness, reaches) = survey(rows, natural, rt)?;
+        let (sparseness, reaches) = distance_sums(rows, natural, rt)?;
         let position = |node: u32| rows.positions[node as usize];
         let sparseness_at = |node: &u32| sparseness[position(*node) as usize].to_bits();
         let mut order: Vec<u32> = (0..len as u32).collect();
@@ -44,7 +45,8 @@ impl LocalCores {
             let core = representatives[densest];
             for member in members.map(|member| member as usize) {
                 if representatives[member] != core {
-                    let squared = rounded_squared(rows.point(member), rows.point(core as usize));
+                    let [from, to] = [member as u32, core].map(|node| position(node) as usize);
+                    let squared = rows.tree.rounded_squared(from, to);
                     if squared < held_at[member] {
                         (representatives[member], held_at[member]) = (core, squared);
                     }
@@ -64,7 +66,7 @@ impl LocalCores {
 
 /// For each position: the sum of the distances to its mu nearest rows, where mu is the most that
 /// any row was named; and as many of the nearest positions as its own rows were named.
-fn survey(
+fn distance_sums(
     rows: &RowNeighbours,
     natural: &NaturalNeighbours,
     rt: &Runtime,
@@ -74,20 +76,29 @@ fn survey(
         return Ok((vec![0.0], vec![Vec::new()]));
     }
     let most_named = natural.times_named.iter().max().map_or(1, |&most| most as usize);
+    let has_copies = points.len() < rows.rows.len();
     let found = Neighbours::summarise(
         &rows.tree,
         most_named.min(points.len() - 1),
         rt,
         |position, list| {
             let own = rows.nodes_at(position as u32);
-            let distances = list.iter().flat_map(|&other| {
-                let distance =
-                    squared_distance(points.row(position), points.row(other as usize)).sqrt();
-                repeat_n(distance, rows.nodes_at(other).len())
+            let mut lengths = vec![0.0; list.len()];
+            dispatch!(rt.level(), _ => {
+                rows.tree.write_squared_distances(position, list, &mut lengths);
+                lengths.iter_mut().for_each(|length| *length = length.sqrt());
             });
-            let sum = distances
-                .take(most_named.saturating_sub(own.len() - 1))
-                .fold(0.0, |sum, distance| sum + distance);
+            let sum = if has_copies {
+                let copies = list.iter().map(|&other| rows.nodes_at(other).len());
+                let all = lengths
+                    .into_iter()
+                    .zip(copies)
+                    .flat_map(|(length, copies)| repeat_n(length, copies));
+                all.take(most_named.saturating_sub(own.len() - 1))
+                    .fold(0.0, |sum, length| sum + length)
+            } else {
+                lengths.into_iter().sum()
+            };
             let named =
                 own.map(|node| natural.times_named[node as usize] as usize).max().unwrap_or(0);
             (sum, list[..named.min(list.len())].to_vec())

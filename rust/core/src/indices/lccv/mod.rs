@@ -12,7 +12,6 @@ use crate::input::{Partition, Space};
 use crate::kernels::geodesics::{BATCH, Graph, Lengths};
 use crate::kernels::natural::{NaturalNeighbours, Stop};
 use crate::kernels::row_neighbours::RowNeighbours;
-use crate::kernels::rowwise::squared_length;
 use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
@@ -24,14 +23,15 @@ const MOST_COPIES: usize = 64;
 pub fn lccv(space: &Space, partitions: &[&Partition], rt: &Runtime) -> Result<Vec<f64>> {
     RowNeighbours::score_each(space, partitions, MOST_COPIES, rt, |rows, partitions| {
         let len = rows.rows.len();
-        let search = |k| rows.search(k, rt);
+        let search = rows.growing_search(rt);
         let natural =
             NaturalNeighbours::find(len, space.dims(), Stop::WhenStalledOrComplete, rt, search)?;
         let cores = LocalCores::find(rows, &natural, rt)?;
         let graph = Graph::undirected(
             len,
             |node| natural.of(node),
-            |a, b| squared_length(rows.point(a), rows.point(b)).sqrt(),
+            #[inline(always)]
+            |a, b| rows.length(a, b),
             rt,
         )?;
         let label_cores = |partition: &&Partition| {
@@ -50,7 +50,7 @@ pub fn lccv(space: &Space, partitions: &[&Partition], rt: &Runtime) -> Result<Ve
         let found = rt.fold(
             batches,
             || (Vec::new(), 0.0f64, Vec::new()),
-            |(lengths, longest, outlooks), batch| {
+            |(lengths, longest, means), batch| {
                 graph.shortest_paths(&cores.nodes[batch.clone()], lengths, &rt)?;
                 let to_cores = || cores.nodes.iter().map(|&node| &lengths[node as usize]);
                 *longest = to_cores()
@@ -59,9 +59,9 @@ pub fn lccv(space: &Space, partitions: &[&Partition], rt: &Runtime) -> Result<Ve
                 for (labeling, labels) in labelings.iter().enumerate() {
                     let totals = totals_by_cluster(to_cores(), labels);
                     for (lane, core) in batch.clone().enumerate() {
-                        outlooks.extend(
-                            Outlook::new(&totals, lane, labels, core)
-                                .map(|outlook| (core, labeling, outlook)),
+                        means.extend(
+                            MeanDistances::new(&totals, lane, labels, core)
+                                .map(|mean| (core, labeling, mean)),
                         );
                     }
                 }
@@ -70,11 +70,11 @@ pub fn lccv(space: &Space, partitions: &[&Partition], rt: &Runtime) -> Result<Ve
         )?;
 
         let longest = found.iter().fold(0.0, |longest, state| state.1.max(longest));
-        let mut outlooks: Vec<_> = found.into_iter().flat_map(|state| state.2).collect();
-        outlooks.sort_by_key(|&(core, ..)| core);
+        let mut means: Vec<_> = found.into_iter().flat_map(|state| state.2).collect();
+        means.sort_by_key(|&(core, ..)| core);
         let mut scores = vec![0.0; labelings.len()];
-        for (core, labeling, outlook) in outlooks {
-            scores[labeling] += f64::from(cores.weights[core]) * outlook.silhouette(longest)
+        for (core, labeling, mean) in means {
+            scores[labeling] += f64::from(cores.weights[core]) * mean.silhouette(longest)
                 / partitions[0].clustered_rows() as f64;
         }
         Ok(scores)
@@ -109,12 +109,12 @@ struct PartialMean {
 }
 
 /// One core's mean distance to its own cluster, and to each that may be the nearest other.
-struct Outlook {
+struct MeanDistances {
     own: PartialMean,
     others: Vec<PartialMean>,
 }
 
-impl Outlook {
+impl MeanDistances {
     fn new(totals: &[[Lengths; 2]], lane: usize, labels: &Partition, core: usize) -> Option<Self> {
         let (own, sizes) = (labels.codes()[core] as usize, labels.sizes());
         if sizes[own] == 1 || sizes.len() == 1 {

@@ -12,9 +12,9 @@ use fearless_simd::dispatch;
 
 use super::coefficient;
 use super::plan::Plan;
-use crate::input::stream::{Storage, Stream, Units};
+use crate::input::stream::{Buffers, Storage, Stream, Units};
 use crate::input::{Matrix, NOISE, Partition, Points, Scale, SparsePoints, bit_rows};
-use crate::kernels::pairs::{Distances, Metric, PointSet, Singles, TileSums};
+use crate::kernels::pairs::{DistanceMatrix, Distances, Metric, PointSet, Singles, TileSums};
 use crate::kernels::search::resolved;
 use crate::memory::filled;
 use crate::runtime::blocks;
@@ -23,7 +23,7 @@ use crate::{Result, Runtime};
 /// Labelings that together need more sums than this for each row take more than one sweep.
 const MAX_SUMS_PER_ROW: usize = 256;
 /// A scaled length whose square is about to lose digits.
-const FAINT: f64 = 1e-150;
+const TINY: f64 = 1e-150;
 
 /// Every row's coefficient under each labeling.
 pub fn silhouettes(
@@ -45,15 +45,7 @@ pub fn silhouettes(
             continue;
         }
         let points = match &x.storage {
-            Storage::Dense(x) => {
-                let points = read(x, metric, &plan.rows, scale, rt)?;
-                match (x, metric) {
-                    (Matrix::F32(_), Metric::Euclidean) if Singles::suits(&points) => {
-                        PointSet::Single(Singles::new(points, rt)?)
-                    }
-                    _ => PointSet::Dense(points),
-                }
-            }
+            Storage::Dense(x) => read_dense(x, metric, &plan.rows, scale, rt)?,
             Storage::Columns(_) => unreachable!("its binding takes a data frame as one matrix"),
             Storage::Sparse(_) => {
                 let units = if metric.reads_bits() { Units::Raw } else { Units::Scaled(scale) };
@@ -61,13 +53,39 @@ pub fn silhouettes(
                 PointSet::Sparse(SparsePoints::gather(&x, &plan.rows, metric.reads_bits(), rt)?)
             }
         };
-        let distances = Distances { points, metric };
-        let tallies = sweep(&distances, &plan, rt)?;
+        let block_sums = sweep(&Distances { points, metric }, &plan, rt)?;
         for (labeling, &place) in batch.iter().enumerate() {
-            results[place] = finish(&distances, &plan, &tallies, labeling, x.rows())?;
+            let (coefficients, some_vanish) = finish(&plan, &block_sums, labeling, x.rows())?;
+            if some_vanish && metric == Metric::Euclidean {
+                check_no_underflow(&Stream { units: Units::Scaled(scale), ..*x }, rt)?;
+            }
+            results[place] = coefficients;
         }
     }
     Ok(results)
+}
+
+fn read_dense(
+    x: &Matrix,
+    metric: Metric,
+    rows: &[u32],
+    scale: Scale,
+    rt: &Runtime,
+) -> Result<PointSet> {
+    let (dims, is_euclidean) = (x.columns(), metric == Metric::Euclidean);
+    let is_single = is_euclidean && matches!(x, Matrix::F32(_)) && Singles::suits(rows.len(), dims);
+    if is_euclidean && !is_single && DistanceMatrix::suits(rows.len(), dims) {
+        let matrix = DistanceMatrix::new(rows.len(), dims, rt, |columns, rt| {
+            Points::gather(&x.section(0..x.rows(), columns), rows, scale, rt)
+        });
+        return matrix.map(PointSet::Matrix);
+    }
+    let points = read(x, metric, rows, scale, rt)?;
+    Ok(if is_single {
+        PointSet::Single(Singles::new(points, rt)?)
+    } else {
+        PointSet::Dense(points)
+    })
 }
 
 /// The given rows in the form that `metric` measures.
@@ -82,7 +100,7 @@ pub(super) fn read(
 }
 
 /// What the rows of one block know so far. Each table has one run of them for a slot or labeling.
-struct Tally {
+struct BlockSums {
     positions: Range<usize>,
     blocks_taken: usize,
     open_sums: Vec<f64>,
@@ -90,12 +108,12 @@ struct Tally {
     nearest: Vec<f64>,
 }
 
-fn sweep(distances: &Distances, plan: &Plan, rt: &Runtime) -> Result<Vec<Tally>> {
+fn sweep(distances: &Distances, plan: &Plan, rt: &Runtime) -> Result<Vec<BlockSums>> {
     let (len, labelings) = (plan.rows.len(), plan.labelings.len());
     let sides = || blocks(len, distances.block());
     let groups: Vec<_> = sides().map(|positions| plan.groups(positions)).collect();
     let blank = |positions: Range<usize>| {
-        Ok(Mutex::new(Tally {
+        Ok(Mutex::new(BlockSums {
             blocks_taken: 0,
             open_sums: filled(plan.slots * positions.len(), 0.0)?,
             own_sums: vec![0.0; labelings * positions.len()],
@@ -103,10 +121,10 @@ fn sweep(distances: &Distances, plan: &Plan, rt: &Runtime) -> Result<Vec<Tally>>
             positions,
         }))
     };
-    let tallies = sides().map(blank).collect::<Result<Vec<_>>>()?;
+    let block_sums = sides().map(blank).collect::<Result<Vec<_>>>()?;
 
     // Along anti-diagonals, where the tiles share no block and so seldom wait for each other.
-    let count = tallies.len();
+    let count = block_sums.len();
     let tiles = (0..2 * count).flat_map(|sum| {
         ((sum + 1).saturating_sub(count)..=sum / 2).map(move |low| (low, sum - low))
     });
@@ -114,30 +132,46 @@ fn sweep(distances: &Distances, plan: &Plan, rt: &Runtime) -> Result<Vec<Tally>>
     rt.fold(tiles, TileSums::default, |sums, (low, high)| {
         sums.measure(distances, [&groups[low], &groups[high]], low != high, &rt)?;
         let sums = &*sums;
-        turn(&tallies[high], low, &rt)?.take(plan, &groups[low], &|g| sums.to_rows(g), &rt);
+        wait_for_turn(&block_sums[high], low, &rt)?.take(
+            plan,
+            &groups[low],
+            &|g| sums.to_rows(g),
+            &rt,
+        );
         if low != high {
-            turn(&tallies[low], high, &rt)?.take(plan, &groups[high], &|g| sums.to_others(g), &rt);
+            wait_for_turn(&block_sums[low], high, &rt)?.take(
+                plan,
+                &groups[high],
+                &|g| sums.to_others(g),
+                &rt,
+            );
         }
         Ok(())
     })?;
-    let unlocked = |tally: Mutex<Tally>| tally.into_inner().unwrap_or_else(PoisonError::into_inner);
-    Ok(tallies.into_iter().map(unlocked).collect())
+    let unlocked = |sums_so_far: Mutex<BlockSums>| {
+        sums_so_far.into_inner().unwrap_or_else(PoisonError::into_inner)
+    };
+    Ok(block_sums.into_iter().map(unlocked).collect())
 }
 
-/// Waits until `tally` has taken the blocks before `block`, whose tiles were handed out earlier.
-fn turn<'a>(tally: &'a Mutex<Tally>, block: usize, rt: &Runtime) -> Result<MutexGuard<'a, Tally>> {
+/// Waits until `sums_so_far` has taken the blocks before `block`, whose tiles were handed out earlier.
+fn wait_for_turn<'a>(
+    sums_so_far: &'a Mutex<BlockSums>,
+    block: usize,
+    rt: &Runtime,
+) -> Result<MutexGuard<'a, BlockSums>> {
     loop {
-        let tally = tally.lock().unwrap_or_else(PoisonError::into_inner);
-        if tally.blocks_taken == block {
-            return Ok(tally);
+        let sums_so_far = sums_so_far.lock().unwrap_or_else(PoisonError::into_inner);
+        if sums_so_far.blocks_taken == block {
+            return Ok(sums_so_far);
         }
-        drop(tally);
+        drop(sums_so_far);
         rt.check()?;
         std::thread::yield_now();
     }
 }
 
-impl Tally {
+impl BlockSums {
     /// Takes the sums from these rows to each group of the next block.
     fn take<'a>(
         &mut self,
@@ -178,34 +212,41 @@ impl Tally {
     }
 }
 
+/// The coefficients, and whether some row is at next to no distance from two clusters.
 fn finish(
-    distances: &Distances,
     plan: &Plan,
-    tallies: &[Tally],
+    block_sums: &[BlockSums],
     labeling: usize,
     rows: usize,
-) -> Result<Vec<f64>> {
+) -> Result<(Vec<f64>, bool)> {
     let labels = &plan.labelings[labeling];
     let mut coefficients = filled(rows, f64::NAN)?;
-    let mut some_unresolved = false;
-    for tally in tallies {
-        for (position, at) in tally.positions.clone().zip(labeling * tally.positions.len()..) {
+    let mut some_vanish = false;
+    for sums_so_far in block_sums {
+        for (position, at) in
+            sums_so_far.positions.clone().zip(labeling * sums_so_far.positions.len()..)
+        {
             if labels.codes[position] != NOISE {
                 let size = labels.clusters[labels.codes[position] as usize].size;
-                let (own_sum, nearest) = (tally.own_sums[at], tally.nearest[at]);
+                let (own_sum, nearest) = (sums_so_far.own_sums[at], sums_so_far.nearest[at]);
                 coefficients[plan.rows[position] as usize] = coefficient(own_sum, size, nearest);
-                some_unresolved |= size > 1.0 && own_sum.max(nearest) < FAINT;
+                some_vanish |= size > 1.0 && own_sum.max(nearest) < TINY;
             }
         }
     }
-    // Such rows are copies of each other, unless their differences were too small to square.
-    let cells = match &distances.points {
-        PointSet::Dense(points) | PointSet::Single(Singles { points, .. }) => points.cells(),
-        PointSet::Sparse(points) => points.cells(),
-    };
-    let is_faint = |cell: &f64| *cell != 0.0 && cell.abs() < FAINT;
-    if some_unresolved && distances.metric == Metric::Euclidean && cells.iter().any(is_faint) {
-        resolved(0.0)?;
+    Ok((coefficients, some_vanish))
+}
+
+/// Rows at no distance are copies of each other, unless their differences were too small to square.
+fn check_no_underflow(x: &Stream, rt: &Runtime) -> Result<()> {
+    let mut buffers = Buffers::default();
+    for rows in x.blocks(0..x.rows()) {
+        rt.check()?;
+        let block = x.read(rows.clone(), &mut buffers)?;
+        if rows.flat_map(|row| block.row(row).values).any(|cell| *cell != 0.0 && cell.abs() < TINY)
+        {
+            resolved(0.0)?;
+        }
     }
-    Ok(coefficients)
+    Ok(())
 }

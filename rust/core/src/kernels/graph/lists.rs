@@ -1,12 +1,13 @@
 //! Each row's nearest other rows, and how far they are.
 
+use fearless_simd::dispatch;
+
 use super::approximate::approximate_neighbours;
 use super::sparse::{Among, sparse_neighbours};
 use crate::input::Space;
 use crate::input::stream::Storage;
 use crate::kernels::distinct::Ties;
 use crate::kernels::row_neighbours::RowNeighbours;
-use crate::kernels::rowwise::squared_length;
 use crate::memory::{collected, zeroed};
 use crate::{Result, Runtime};
 
@@ -85,16 +86,15 @@ impl NeighbourLists {
         let rt = rt.for_work(kept.len() * k * (space.dims() + 16) / 4);
         rt.for_each(lists.blocks_mut(64, k), |(first, (rows, distances))| {
             let outs = rows.chunks_exact_mut(k).zip(distances.chunks_exact_mut(k));
-            for ((rows, distances), &node) in outs.zip(&node_of_row[first..]) {
-                let point = nodes.point(node as usize);
+            dispatch!(rt.level(), _ => for ((rows, distances), &node) in outs.zip(&node_of_row[first..]) {
                 for ((row, distance), &other) in
                     rows.iter_mut().zip(distances).zip(found.of(node as usize))
                 {
                     *row = place_of_node[other as usize];
                     *distance =
-                        space.unscaled(squared_length(point, nodes.point(other as usize)).sqrt());
+                        space.unscaled(nodes.length(node as usize, other as usize));
                 }
-            }
+            });
             Ok(())
         })?;
         Ok(lists)

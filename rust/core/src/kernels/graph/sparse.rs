@@ -48,7 +48,7 @@ pub fn sparse_neighbours(
         storage: x,
         units: if cosine { Units::Directions } else { Units::Scaled(scale) },
     };
-    let (kept, ties, known, first_seeker) = match among {
+    let (kept, ties, known, first_query) = match among {
         Among::Kept(kept, ties) => (kept, ties, kept.len(), 0),
         Among::Before(known) => (&collected(0..x.rows() as u32)?[..], Ties::ByRow, known, known),
     };
@@ -77,8 +77,8 @@ pub fn sparse_neighbours(
     };
     let index = Index::new(&points, collected((0..len).map(length))?, known, k, exact, rt)?;
 
-    let mut lists = NeighbourLists::zeroed(len - first_seeker, k)?;
-    let rt = rt.for_work(known.saturating_mul(len - first_seeker));
+    let mut lists = NeighbourLists::zeroed(len - first_query, k)?;
+    let rt = rt.for_work(known.saturating_mul(len - first_query));
     let mut links: Option<Groups<u32>> = None;
     for descents_left in (0..=if exact { 0 } else { DESCENTS }).rev() {
         rt.fold(
@@ -90,7 +90,7 @@ pub fn sparse_neighbours(
                     None => scratch.insert(Scratch::new(known, points.dims())?),
                 };
                 let outs = rows.chunks_exact_mut(k).zip(distances.chunks_exact_mut(k));
-                for ((rows, distances), &point) in outs.zip(&point_of_row[first_seeker + first..]) {
+                for ((rows, distances), &point) in outs.zip(&point_of_row[first_query + first..]) {
                     scratch.best.clear();
                     match &links {
                         Some(links) => index.try_linked(point as usize, links, scratch),

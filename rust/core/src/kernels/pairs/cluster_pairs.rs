@@ -28,14 +28,14 @@ pub struct ClusterPairs {
 }
 
 #[derive(Clone, Copy)]
-struct Tally {
+struct Summary {
     sum: f64,
     squares: f64,
     least: f64,
     most: f64,
 }
 
-impl Tally {
+impl Summary {
     const EMPTY: Self = Self { sum: 0.0, squares: 0.0, least: f64::INFINITY, most: 0.0 };
 
     fn add(&mut self, other: Self, weight: f64) {
@@ -49,22 +49,23 @@ impl Tally {
 /// What one task has found.
 struct Part {
     first_cluster: usize,
-    within: Vec<Tally>,
+    within: Vec<Summary>,
     between: Linkages,
-    /// For a piece of a cluster, its tally with each later cluster, which other pieces add to.
-    open: Vec<Tally>,
+    /// For a piece of a cluster, its summary with each later cluster, which other pieces add to.
+    open: Vec<Summary>,
 }
 
 struct Linkages {
-    all: Tally,
+    all: Summary,
     complete: f64,
     average: f64,
 }
 
 impl Linkages {
-    const EMPTY: Self = Self { all: Tally::EMPTY, complete: f64::INFINITY, average: f64::INFINITY };
+    const EMPTY: Self =
+        Self { all: Summary::EMPTY, complete: f64::INFINITY, average: f64::INFINITY };
 
-    fn add(&mut self, two_clusters: Tally, pairs: f64) {
+    fn add(&mut self, two_clusters: Summary, pairs: f64) {
         self.all.add(two_clusters, 1.0);
         self.complete = self.complete.min(two_clusters.most);
         self.average = self.average.min(two_clusters.sum / pairs);
@@ -82,7 +83,7 @@ pub fn cluster_pairs(
     let pass = Pass { distances: &distances, labels, members: &members, masses: &masses };
     let parts = rt.map(tasks(&members, distances.block()).into_iter(), |own| pass.run(own, &rt))?;
 
-    let mut within = collected(masses.iter().map(|_| Tally::EMPTY))?;
+    let mut within = collected(masses.iter().map(|_| Summary::EMPTY))?;
     let mut between = Linkages::EMPTY;
     for pieces in parts.chunk_by(|a, b| a.first_cluster == b.first_cluster) {
         let first = pieces[0].first_cluster;
@@ -96,16 +97,16 @@ pub fn cluster_pairs(
             between.average = between.average.min(part.between.average);
         }
         for (later, mass) in masses[first + 1..].iter().enumerate().take(pieces[0].open.len()) {
-            let mut whole = Tally::EMPTY;
+            let mut whole = Summary::EMPTY;
             pieces.iter().for_each(|part| whole.add(part.open[later], 1.0));
             between.add(whole, masses[first] * mass);
         }
     }
     Ok(ClusterPairs {
-        within_sums: collected(within.iter().map(|tally| tally.sum))?,
+        within_sums: collected(within.iter().map(|summary| summary.sum))?,
         between_sum: between.all.sum,
-        square_sum: between.all.squares + within.iter().map(|tally| tally.squares).sum::<f64>(),
-        diameter: within.iter().fold(0.0, |most, tally| tally.most.max(most)),
+        square_sum: between.all.squares + within.iter().map(|summary| summary.squares).sum::<f64>(),
+        diameter: within.iter().fold(0.0, |most, summary| summary.most.max(most)),
         linkages: [between.all.least, between.complete, between.average],
     })
 }
@@ -145,11 +146,11 @@ impl Pass<'_> {
         let is_piece = starts[first + 1] - starts[first] > width;
         let mut part = Part {
             first_cluster: first,
-            within: vec![Tally::EMPTY; last - first + 1],
+            within: vec![Summary::EMPTY; last - first + 1],
             between: Linkages::EMPTY,
             open: Vec::new(),
         };
-        // Each of our points' tally with the cluster that is being met, field by field.
+        // Each of our points' summary with the cluster that is being met, field by field.
         let [mut sums, mut squares, mut most] = [(); 3].map(|()| vec![0.0; width]);
         let (mut least, mut table) = (vec![f64::INFINITY; width], Table::default());
         let later = blocks(self.distances.len() - own.start, self.distances.block());
@@ -171,26 +172,26 @@ impl Pass<'_> {
                     continue;
                 }
                 for cluster in first..=last.min(met) {
-                    let mut tally = Tally::EMPTY;
+                    let mut summary = Summary::EMPTY;
                     for point in starts[cluster].max(own.start)..starts[cluster + 1].min(own.end) {
                         let at = point - own.start;
-                        let one = Tally {
+                        let one = Summary {
                             sum: sums[at],
                             squares: squares[at],
                             least: least[at],
                             most: most[at],
                         };
-                        tally.add(one, self.weight(point));
+                        summary.add(one, self.weight(point));
                     }
                     if cluster == met {
                         // Pairs among our own points are met from both ends.
                         part.within[cluster - first]
-                            .add(tally, if other < own.end { 0.5 } else { 1.0 });
+                            .add(summary, if other < own.end { 0.5 } else { 1.0 });
                     } else if is_piece {
                         grow(&mut part.open, 1)?;
-                        part.open.push(tally);
+                        part.open.push(summary);
                     } else {
-                        part.between.add(tally, self.masses[cluster] * self.masses[met]);
+                        part.between.add(summary, self.masses[cluster] * self.masses[met]);
                     }
                 }
                 [&mut sums, &mut squares, &mut most].into_iter().for_each(|field| field.fill(0.0));

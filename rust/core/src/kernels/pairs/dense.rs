@@ -16,7 +16,7 @@ use crate::kernels::distance::{
 use crate::memory::reserved;
 
 /// From this many columns on, products beat differences, which take two operations a cell.
-const MIN_PRODUCT_DIMS: usize = 20;
+pub(super) const MIN_PRODUCT_DIMS: usize = 20;
 /// With more columns than this a whole tile may take too long to leave Ctrl-C unanswered.
 const LONG_ROW: usize = 1 << 10;
 
@@ -71,7 +71,7 @@ fn by_terms<S: Simd, T: Measure, const ROWS: usize>(
     job: Tile,
     points: &Points,
 ) -> Result<()> {
-    let Tile { rows, others, scratch, rt, visit } = job;
+    let Tile { rows, others, scratch, rt, visit, .. } = job;
     let (cells, dims) = (points.cells(), points.dims());
     let mut panel = empty_panel(simd, dims)?;
     for lanes in strips(&others) {

@@ -32,19 +32,20 @@ pub struct Table {
 
 impl<'a> Dissimilarities<'a> {
     pub fn new(geometry: &'a Geometry, rows: &'a [u32], rt: &Runtime) -> Result<Self> {
-        let kernel = |points, metric| Source::Kernel {
-            distances: Distances { points: PointSet::Dense(points), metric },
-            as_arcs: matches!(geometry, Geometry::Arcs(_)),
+        let kernel = |points, metric| {
+            let as_arcs = matches!(geometry, Geometry::Arcs(_));
+            Distances::new(points, metric, rt)
+                .map(|distances| Source::Kernel { distances, as_arcs })
         };
         let source = match geometry {
             Geometry::Euclidean(space) | Geometry::Arcs(space) => {
-                kernel(space.points(rows, rt)?, Metric::Euclidean)
+                kernel(space.points(rows, rt)?, Metric::Euclidean)?
             }
             Geometry::Measured(x, metric, _) if metric.reads_bits() => {
-                kernel(bit_rows(x, rows, rt)?, *metric)
+                kernel(bit_rows(x, rows, rt)?, *metric)?
             }
             Geometry::Measured(x, metric, scale) => {
-                kernel(Points::gather(x, rows, *scale, rt)?, *metric)
+                kernel(Points::gather(x, rows, *scale, rt)?, *metric)?
             }
             Geometry::Gower(x) => Source::Gower(Points::gather(x, rows, Scale::NONE, rt)?),
             Geometry::Given(x, scale) => Source::Given(x.reborrowed(), *scale),
@@ -60,7 +61,7 @@ impl<'a> Dissimilarities<'a> {
         self.rows.is_empty()
     }
 
-    /// The coordinates, unless the distances are given.
+    /// The coordinates, unless the distances are in a matrix.
     pub fn points(&self) -> Option<&Points> {
         match &self.source {
             Source::Kernel {
@@ -157,6 +158,15 @@ impl<'a> Dissimilarities<'a> {
                         return Err(self.nothing_shared(point as usize, other as usize));
                     }
                 }
+            }
+            (
+                Source::Kernel {
+                    distances: Distances { points: PointSet::Matrix(matrix), .. },
+                    ..
+                },
+                _,
+            ) => {
+                pairs.for_each(|(out, &other)| *out = matrix.row(point as usize)[other as usize]);
             }
             _ => {}
         }

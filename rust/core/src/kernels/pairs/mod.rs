@@ -25,7 +25,7 @@ pub use cluster_pairs::{ClusterPairs, cluster_pairs};
 pub use diameter::widest_diameter;
 pub use dissimilarities::{Dissimilarities, Table};
 pub use extremes::gap_and_diameter;
-pub use matrix::distance_matrix;
+pub use matrix::DistanceMatrix;
 pub use nearest::nearest_distances;
 pub use ranks::RankedPairs;
 pub use singles::Singles;
@@ -43,6 +43,8 @@ pub enum PointSet {
     /// Euclidean, to about seven digits.
     Single(Singles),
     Sparse(SparsePoints),
+    /// Euclidean, and measured already.
+    Matrix(DistanceMatrix),
 }
 
 /// The distances among a set of points.
@@ -70,6 +72,8 @@ type Visit<'a> = &'a mut dyn FnMut(Range<usize>, &[Lanes]);
 struct Tile<'a> {
     rows: Range<usize>,
     others: Range<usize>,
+    /// Whether the rows before a strip's first point may be left unwritten.
+    lower_only: bool,
     scratch: &'a mut Scratch,
     rt: &'a Runtime<'a>,
     visit: Visit<'a>,
@@ -80,6 +84,16 @@ impl Distances {
         Self { points: PointSet::Dense(points), metric: Metric::Euclidean }
     }
 
+    /// By way of their matrix, where that is faster.
+    pub fn new(points: Points, metric: Metric, rt: &Runtime) -> Result<Self> {
+        let is_short = DistanceMatrix::suits(points.len(), points.dims());
+        let points = match metric {
+            Metric::Euclidean if is_short => PointSet::Matrix(DistanceMatrix::of(&points, rt)?),
+            _ => PointSet::Dense(points),
+        };
+        Ok(Self { points, metric })
+    }
+
     /// The number of points, and of cells in an average one.
     fn shape(&self) -> (usize, usize) {
         match &self.points {
@@ -87,7 +101,14 @@ impl Distances {
                 (points.len(), points.dims())
             }
             PointSet::Sparse(points) => (points.len(), points.cells().len() / points.len().max(1)),
+            PointSet::Matrix(matrix) => (matrix.rows(), 1),
         }
+    }
+
+    /// Whether tiles are matrix products, which can leave out what lies above the diagonal.
+    fn uses_products(&self) -> bool {
+        let is_dense = matches!(self.points, PointSet::Dense(_) | PointSet::Single(_));
+        is_dense && self.metric == Metric::Euclidean && self.shape().1 >= dense::MIN_PRODUCT_DIMS
     }
 
     /// Points on a side of a tile: fewer in a small set, so that there are tiles for every thread.
@@ -112,12 +133,20 @@ impl Distances {
         rt: &Runtime,
         visit: Visit,
     ) -> Result<()> {
-        scratch.strip.resize(rows.len().next_multiple_of(8), Lanes::default());
-        let tile = Tile { rows, others, scratch, rt, visit };
+        self.measure(Tile { rows, others, lower_only: false, scratch, rt, visit })
+    }
+
+    fn measure(&self, tile: Tile) -> Result<()> {
+        // Kernels write whole groups of rows.
+        tile.scratch.strip.resize(tile.rows.len().next_multiple_of(8), Lanes::default());
         match &self.points {
             PointSet::Dense(points) => dense::measure(tile, points, self.metric),
             PointSet::Single(points) => singles::measure(tile, points),
             PointSet::Sparse(points) => sparse::measure(tile, points, self.metric),
+            PointSet::Matrix(matrix) => {
+                matrix::measure(tile, matrix);
+                Ok(())
+            }
         }
     }
 }

@@ -62,7 +62,10 @@ pub(super) fn by_products<S: Simd, const ROWS: usize>(
     job: Tile,
     points: &Points,
 ) -> Result<()> {
-    let Tile { rows, others, scratch, rt, visit } = job;
+    let Tile { rows, others, lower_only, scratch, rt, visit } = job;
+    // On the diagonal the rows serve as the others too.
+    let (extra, first_other) =
+        if rows == others { (others.start..others.start, 0) } else { (others.clone(), rows.len()) };
     let (shifted, strip, last) = (&mut scratch.shifted, &mut scratch.strip, rows.len() - 1);
     let width = points.dims().div_ceil(points.dims().div_ceil(MAX_COLUMNS)).next_multiple_of(8);
     if width < points.dims() {
@@ -71,21 +74,22 @@ pub(super) fn by_products<S: Simd, const ROWS: usize>(
     let mut panel = empty_panel(simd, width)?;
     for columns in blocks(points.dims(), width) {
         rt.check()?;
-        shifted.fill(points, [rows.clone(), others.clone()], columns.clone());
+        shifted.fill(points, [rows.clone(), extra.clone()], columns.clone());
         let Shifted { cells, squared_lengths, products } = shifted;
         let (dims, is_last) = (columns.len(), columns.end == points.dims());
         let panel = &mut panel[..dims];
-        let mut unfetched = rows.clone().chain(others.clone());
+        let mut unfetched = rows.clone().chain(extra.clone());
         let next_columns = columns.end..points.dims().min(columns.end + width);
         for (number, lanes) in strips(&others).enumerate() {
-            let first = rows.len() + number * LANES;
+            let first = first_other + number * LANES;
             pack(run_of(cells, dims, first..first + lanes.len()), panel);
             let lane_lengths = &squared_lengths[first..first + LANES];
             let lane_lengths = [
                 f64x8::from_slice(simd, &lane_lengths[..8]),
                 f64x8::from_slice(simd, &lane_lengths[8..]),
             ];
-            for row in (0..=last).step_by(ROWS) {
+            let first_row = if lower_only { lanes.start.saturating_sub(rows.start) } else { 0 };
+            for row in (first_row..=last).step_by(ROWS) {
                 let mut sums =
                     tile::<S, _, Products, 2, ROWS>(simd, panel, group(cells, dims, row, last));
                 let at = number * strip.len() + row;

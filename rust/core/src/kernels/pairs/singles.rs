@@ -8,8 +8,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f32x16, f64x8};
 
-use super::measures::square_roots;
-use super::{LANES, Lanes, Metric, Tile, dense, strips};
+use super::{DistanceMatrix, LANES, Lanes, Metric, Tile, dense, strips};
 use crate::input::Points;
 use crate::kernels::distance::{Products, Sixteen, group, tile};
 use crate::kernels::quantised::Frame;
@@ -19,6 +18,8 @@ use crate::{Result, Runtime};
 
 /// With fewer columns the square roots take most of the time, and `f32` gains little.
 const MIN_DIMS: usize = 48;
+/// Fewer long rows take longer to copy than to multiply in `f64`.
+const MIN_ROWS: usize = 256;
 /// Columns whose products are added up in one run, and runs that are added up in `f32`.
 const RUN: usize = 48;
 const RUNS: usize = 8;
@@ -27,12 +28,14 @@ const CANCELLATION: f64 = 0.2;
 /// ...and so is the whole tile, if more than one pair in this many is.
 const MOST_DOUBTFUL: usize = 32;
 /// A squared length in the frame below this may have lost digits to underflow.
-const FAINT: f64 = 1e-20;
+const TINY: f64 = 1e-20;
 const ROWS: usize = 6;
 
 pub struct Singles {
     pub points: Points,
     cells: Vec<f32>,
+    /// The same, transposed a strip at a time. Tiles must start where a strip does.
+    panels: Vec<Sixteen<f32>>,
     /// Of the rounded points.
     squared_lengths: Vec<f64>,
     /// One unit of `cells` on the scale of `points`.
@@ -40,8 +43,8 @@ pub struct Singles {
 }
 
 impl Singles {
-    pub fn suits(points: &Points) -> bool {
-        points.dims() >= MIN_DIMS
+    pub fn suits(len: usize, dims: usize) -> bool {
+        dims >= MIN_DIMS && (len >= MIN_ROWS || !DistanceMatrix::suits(len, dims))
     }
 
     pub fn new(points: Points, rt: &Runtime) -> Result<Self> {
@@ -67,18 +70,30 @@ impl Singles {
             });
             Ok(())
         })?;
-        Ok(Self { points, cells, squared_lengths, unit: frame.scale.undo(1.0) })
+        let mut panels = filled(len.div_ceil(LANES) * dims, Sixteen::default())?;
+        let tasks = cells.chunks(LANES * dims).zip(panels.chunks_exact_mut(dims));
+        rt.for_work(len * dims / 2).for_each(
+            tasks,
+            |(cells, panel): (&[f32], &mut [Sixteen<f32>])| {
+                let rows: [&[f32]; LANES] = group(cells, dims, 0, cells.len() / dims - 1);
+                for (column, out) in panel.iter_mut().enumerate() {
+                    out.0.iter_mut().zip(rows).for_each(|(out, row)| *out = row[column]);
+                }
+                Ok(())
+            },
+        )?;
+        Ok(Self { points, cells, panels, squared_lengths, unit: frame.scale.undo(1.0) })
     }
 }
 
 pub(super) fn measure(mut job: Tile, singles: &Singles) -> Result<()> {
-    let mut panel = filled(singles.points.dims(), Sixteen::default())?;
     for lanes in strips(&job.others) {
         job.rt.check()?;
         let strip = &mut job.scratch.strip[..job.rows.len()];
-        let sides = [job.rows.clone(), lanes.clone()];
-        if !dispatch!(job.rt.level(), simd => by_products(simd, singles, sides, &mut panel, strip))
-        {
+        let above = if job.lower_only { lanes.start.saturating_sub(job.rows.start) } else { 0 };
+        let (sides, lower) =
+            ([job.rows.start + above..job.rows.end, lanes.clone()], &mut strip[above..]);
+        if !dispatch!(job.rt.level(), simd => by_products(simd, singles, sides, lower)) {
             job.others.start = lanes.start;
             return dense::measure(job, &singles.points, Metric::Euclidean);
         }
@@ -91,19 +106,15 @@ pub(super) fn measure(mut job: Tile, singles: &Singles) -> Result<()> {
 #[inline(always)]
 fn by_products<S: Simd>(
     simd: S,
-    Singles { points, cells, squared_lengths, unit }: &Singles,
+    Singles { points, cells, panels, squared_lengths, unit }: &Singles,
     [rows, lanes]: [Range<usize>; 2],
-    panel: &mut [Sixteen<f32>],
     strip: &mut [Lanes],
 ) -> bool {
-    let dims = panel.len();
+    let dims = points.dims();
+    let panel = &panels[lanes.start / LANES * dims..][..dims];
     let mut lane_lengths = Lanes::default();
     for lane in 0..LANES {
         let point = (lanes.start + lane).min(lanes.end - 1);
-        panel
-            .iter_mut()
-            .zip(&cells[point * dims..])
-            .for_each(|(column, &cell)| column.0[lane] = cell);
         lane_lengths.0.as_flattened_mut()[lane] = squared_lengths[point];
     }
     let mut doubts_left = rows.len() * LANES / MOST_DOUBTFUL + LANES;
@@ -128,24 +139,25 @@ fn by_products<S: Simd>(
             for half in 0..2 {
                 let lengths = squares[half] + squared_lengths[row];
                 let squared = products[half].mul_add(-2.0, lengths);
-                doubtful |= squared.simd_lt(lengths.mul_add(CANCELLATION, FAINT)).to_bitmask()
-                    << (8 * half);
-                squares[half] = squared * (unit * unit);
+                doubtful |=
+                    squared.simd_lt(lengths.mul_add(CANCELLATION, TINY)).to_bitmask() << (8 * half);
+                squares[half] = squared;
             }
+            // Roots in `f32` are several times as fast, and no coarser than the products.
+            let (low, high) = squares[0].narrow(squares[1]).sqrt().widen();
+            *out = Lanes::of([low * *unit, high * *unit]);
             if doubtful != 0 {
                 let Some(left) = doubts_left.checked_sub(doubtful.count_ones() as usize) else {
                     return false;
                 };
-                (*out, doubts_left) = (Lanes::of(squares), left);
+                doubts_left = left;
                 out.remeasure(
                     doubtful,
                     &lanes,
                     #[inline(always)]
-                    |other| squared_length(points.row(row), points.row(other)),
+                    |other| squared_length(points.row(row), points.row(other)).sqrt(),
                 );
-                squares = out.load(simd);
             }
-            *out = Lanes::of(square_roots(simd, squares));
         }
     }
     true

@@ -63,7 +63,7 @@ impl Panel {
 }
 
 pub(super) fn measure(tile: Tile, points: &SparsePoints, metric: Metric) -> Result<()> {
-    let Tile { rows, others, scratch, rt, visit } = tile;
+    let Tile { rows, others, scratch, rt, visit, .. } = tile;
     if scratch.panel.places.len() < points.dims() {
         scratch.panel.places = zeroed(points.dims())?;
     }

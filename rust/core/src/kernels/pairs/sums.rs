@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{dispatch, f64x8};
 
-use super::{Distances, LANES, Lanes, Scratch};
+use super::{Distances, LANES, Lanes, Metric, Scratch, Tile};
 use crate::input::{Partition, Space};
 use crate::kernels::clusters::map_clusters;
 use crate::runtime::blocks;
@@ -16,6 +16,7 @@ use crate::{Result, Runtime};
 pub struct TileSums {
     scratch: Scratch,
     totals: Totals,
+    lower: Vec<Lanes>,
 }
 
 #[derive(Default)]
@@ -47,21 +48,50 @@ impl TileSums {
         both_ways: bool,
         rt: &Runtime,
     ) -> Result<()> {
-        let Self { scratch, totals } = self;
+        let Self { scratch, totals, lower } = self;
+        // A tile on the diagonal is symmetric, so its lower half can be summed both ways instead.
+        let lower_only = rows == others && distances.uses_products();
+        let both_ways = both_ways || lower_only;
         (totals.rows, totals.others) = (span(rows).len(), span(others).len());
         totals.to_rows.resize(rows.len() * totals.others.next_multiple_of(LANES), 0.0);
         totals.to_others.clear();
         totals.to_others.resize(if both_ways { others.len() * totals.rows } else { 0 }, 0.0);
         totals.pending.resize(totals.rows, Pending::default());
         let level = rt.level();
-        distances.for_each_strip([span(rows), span(others)], scratch, rt, &mut |lanes, strip| {
+        let visit = &mut |lanes: Range<usize>, strip: &[Lanes]| {
+            let (at, mut strip) = (lanes.start - others[0].start, strip);
+            if lower_only {
+                lower.clear();
+                lower.resize(at, Lanes::default());
+                lower.extend(&strip[at..]);
+                // The square on the diagonal is whole, and so counts half each way.
+                for row in &mut lower[at..at + lanes.len()] {
+                    row.0.as_flattened_mut().iter_mut().for_each(|length| *length /= 2.0);
+                }
+                strip = lower;
+            }
             dispatch!(level, simd => {
-                totals.add_down(simd, strip, rows, lanes.start - others[0].start);
+                totals.add_down(simd, strip, rows, at);
                 if both_ways {
                     totals.add_across(simd, strip, others, lanes);
                 }
             });
-        })
+        };
+        distances.measure(Tile {
+            rows: span(rows),
+            others: span(others),
+            lower_only,
+            scratch,
+            rt,
+            visit,
+        })?;
+        if lower_only {
+            let downs = totals.to_rows.chunks_exact_mut(totals.others.next_multiple_of(LANES));
+            for (down, across) in downs.zip(totals.to_others.chunks_exact(totals.rows)) {
+                down.iter_mut().zip(across).for_each(|(down, across)| *down += across);
+            }
+        }
+        Ok(())
     }
 
     /// The sum from each of the others to one group of the rows.
@@ -137,7 +167,7 @@ impl Totals {
 pub fn within_sums(space: &Space, labels: &Partition, rt: &Runtime) -> Result<Vec<f64>> {
     let largest = labels.sizes().iter().max().unwrap_or(&0);
     map_clusters(&labels.members()?, 20 + largest * (space.dims() + 12) / 50, rt, |rows, rt| {
-        let distances = Distances::euclidean(space.points(rows, rt)?);
+        let distances = Distances::new(space.points(rows, rt)?, Metric::Euclidean, rt)?;
         let len = rows.len();
         let block = distances.block();
         let rt = rt.for_work(distances.nanoseconds());

@@ -1,62 +1,158 @@
 //! Building a [`Tree`]: halve the points across their longest extent, over and over.
+//!
+//! Narrow rows move with every split, which keeps a subtree together in cache. Wide ones move once,
+//! at the end.
 
+use std::hint::select_unpredictable;
+
+use fearless_simd::{Level, dispatch};
+
+use super::lazy::Lazy;
 use super::tree::{NARROW_LEAF, Node, Tree};
 use crate::input::Points;
 use crate::kernels::rowwise::{projection, squared_length};
-use crate::memory::{collected, filled, zeroed};
+use crate::memory::{collected, filled, prefetch, zeroed};
 use crate::{Result, Runtime};
 
 /// Larger subtrees are split one level a task, so that tasks stay short.
 const MAX_TASK_CELLS: usize = 1 << 19;
+/// Rows this long are swapped into place faster than fresh pages can be had for a copy.
+const MIN_SWAPPED_DIMS: usize = 128;
+/// Larger subtrees are split in passes that read their rows in order, since they may not be in cache.
+const MIN_STREAMED_ROWS: usize = 512;
+const BINS: usize = 256;
 
-pub(super) fn build(mut points: Points, leaf_size: usize, rt: &Runtime) -> Result<Tree> {
-    let (len, dims) = (points.len(), points.dims());
+/// A tree over some `rows` of `points`, or else all. One that `is_short` keeps them in their order.
+pub(super) fn build(
+    mut points: Points,
+    rows: Option<&[u32]>,
+    leaf_size: usize,
+    is_short: bool,
+    rt: &Runtime,
+) -> Result<Tree> {
+    let (len, dims) = (rows.map_or(points.len(), <[u32]>::len), points.dims());
     let rt = rt.for_work(len * (dims + 8) * 5);
     let node_count = 2 * len.div_ceil(leaf_size) - 1;
-    let mut nodes = filled(node_count, Node::default())?;
-    let mut boxes = zeroed(node_count * 2 * dims)?;
-    let mut ids = collected(0..len as u32)?;
-    let (mut spare_cells, mut spare_ids, mut keys) =
-        (zeroed(len * dims)?, zeroed(len)?, zeroed(len)?);
+    let mut tree = Tree {
+        points: Points::new(Vec::new(), dims),
+        ids: collected(0..len as u32)?,
+        leaf_size,
+        nodes: filled(node_count, Node::default())?,
+        boxes: Lazy::new(),
+        is_short,
+        sparse_rows: None,
+        sieve: Lazy::new(),
+        matrix: Lazy::new(),
+    };
+    if leaf_size == NARROW_LEAF {
+        // The rows as they came are no longer needed, and their pages are mapped already.
+        let mut spare = Points::new(zeroed(if rows.is_some() { 0 } else { len * dims })?, dims);
+        if let Some(rows) = rows {
+            let selected = points.select(rows, &rt)?;
+            spare = std::mem::replace(&mut points, selected);
+        }
+        let cells = [points.cells_mut(), &mut spare.cells_mut()[..len * dims]];
+        let mut boxes = zeroed(node_count * 2 * dims)?;
+        split_all(&mut tree, cells, &mut boxes, Splitting::ByColumn, &rt)?;
+        (tree.points, tree.boxes) = (points, Lazy::ready(boxes));
+        return Ok(tree);
+    }
+    let row = |id: u32| rows.map_or(id, |rows| rows[id as usize]);
+    let point = |id: u32| points.row(row(id) as usize);
+    let splitting =
+        if is_short { Splitting::Anyhow } else { Splitting::ByProjection(&point, rt.level()) };
+    split_all(&mut tree, [&mut [], &mut []], &mut [], splitting, &rt)?;
+    if is_short {
+        tree.ids.sort_unstable_by_key(|&id| row(id));
+    }
+    tree.points = rearranged(points, &collected(tree.ids.iter().map(|&id| row(id)))?, &rt)?;
+    Ok(tree)
+}
 
+/// [`Points::select`] for distinct `rows`.
+fn rearranged(mut points: Points, rows: &[u32], rt: &Runtime) -> Result<Points> {
+    let dims = points.dims();
+    if rows.len() < points.len() || dims < MIN_SWAPPED_DIMS {
+        return points.select(rows, rt);
+    }
+    let (cells, mut is_placed) = (points.cells_mut(), zeroed(rows.len())?);
+    for start in 0..rows.len() {
+        let mut place = start;
+        while !std::mem::replace(&mut is_placed[place], true) && rows[place] as usize != start {
+            let from = rows[place] as usize;
+            let (low, high) = cells.split_at_mut(place.max(from) * dims);
+            low[place.min(from) * dims..][..dims].swap_with_slice(&mut high[..dims]);
+            place = from;
+            rt.check()?;
+        }
+    }
+    Ok(points)
+}
+
+#[derive(Clone, Copy)]
+enum Splitting<'a> {
+    /// Along the widest side of the box, moving the cells.
+    ByColumn,
+    /// Along the line between two far points, which are looked up by id.
+    ByProjection(&'a (dyn Fn(u32) -> &'a [f64] + Sync), Level),
+    Anyhow,
+}
+
+/// Fills in the nodes and orders the ids. Splitting by column also fills in the boxes, and orders
+/// the first of `cells` with the help of the second.
+fn split_all(
+    tree: &mut Tree,
+    cells: [&mut [f64]; 2],
+    boxes: &mut [f64],
+    splitting: Splitting,
+    rt: &Runtime,
+) -> Result<()> {
+    let (len, leaf_size, [cells, spare_cells]) = (tree.ids.len(), tree.leaf_size, cells);
+    let moved = cells.len() / len;
+    let (mut spare_ids, mut keys) = (zeroed(len)?, zeroed(len)?);
     let mut level = vec![Subtree {
-        rows: Rows { cells: points.cells_mut(), ids: &mut ids },
-        spare: Rows { cells: &mut spare_cells, ids: &mut spare_ids },
+        rows: Rows { cells, ids: &mut tree.ids },
+        spare: Rows { cells: spare_cells, ids: &mut spare_ids },
         is_home: true,
         keys: &mut keys,
-        nodes: &mut nodes,
-        boxes: &mut boxes,
+        nodes: &mut tree.nodes,
+        boxes,
         first_leaf: 0,
     }];
-    let task_len = (MAX_TASK_CELLS / dims).min(len / (4 * rt.threads() - 3));
+    let task_len = (MAX_TASK_CELLS / tree.points.dims()).min(len / (4 * rt.threads() - 3));
     while !level.is_empty() {
         let larger = rt.map(level.into_iter(), |subtree| {
             // A constant width turns the loops over columns into straight code.
-            Ok(match dims {
-                2 => subtree.grow(2, leaf_size, task_len),
-                3 => subtree.grow(3, leaf_size, task_len),
-                _ => subtree.grow(dims, leaf_size, task_len),
+            Ok(match moved {
+                2 => subtree.grow(2, Splitting::ByColumn, leaf_size, task_len),
+                3 => subtree.grow(3, Splitting::ByColumn, leaf_size, task_len),
+                _ => subtree.grow(moved, splitting, leaf_size, task_len),
             })
         })?;
         level = larger.into_iter().flatten().collect();
     }
-    let mut tree = Tree { points, ids, leaf_size, nodes, boxes, sieve: None, patterns: None };
-    if leaf_size != NARROW_LEAF {
-        enclose_children(&mut tree);
-    }
-    Ok(tree)
+    Ok(())
 }
 
 /// Wide splits need no box, so those above the leaves come from their children, without reading rows.
-fn enclose_children(tree: &mut Tree) {
-    let dims = tree.points.dims();
+pub(super) fn wide_boxes(tree: &Tree, rt: &Runtime) -> Result<Vec<f64>> {
+    let (dims, cells) = (tree.points.dims(), tree.points.cells());
+    let mut boxes = zeroed(tree.nodes.len() * 2 * dims)?;
+    let nodes = boxes.chunks_exact_mut(2 * dims).zip(&tree.nodes);
+    let leaves =
+        nodes.filter(|(_, node)| node.leaves == 1).zip(cells.chunks(tree.leaf_size * dims));
+    rt.for_work(cells.len()).for_each(leaves, |((corners, _), cells)| {
+        dispatch!(rt.level(), _ => enclose(cells, dims, corners));
+        Ok(())
+    })?;
     for node in (0..tree.nodes.len()).rev().filter(|&node| tree.nodes[node].leaves > 1) {
         let right = tree.children(node)[1] - node - 1;
-        let (own, below) = tree.boxes[node * 2 * dims..].split_at_mut(2 * dims);
+        let (own, below) = boxes[node * 2 * dims..].split_at_mut(2 * dims);
         own.copy_from_slice(&below[..2 * dims]);
         let (lows, highs) = below[right * 2 * dims..][..2 * dims].split_at(dims);
         stretch(own.split_at_mut(dims).into(), lows, highs);
     }
+    Ok(boxes)
 }
 
 struct Rows<'a> {
@@ -87,11 +183,17 @@ struct Subtree<'a> {
 impl Subtree<'_> {
     /// Builds all of it if it has at most `task_len` rows. Else splits once and returns the halves.
     #[inline(always)]
-    fn grow(self, dims: usize, leaf_size: usize, task_len: usize) -> Vec<Self> {
+    fn grow(
+        self,
+        dims: usize,
+        splitting: Splitting,
+        leaf_size: usize,
+        task_len: usize,
+    ) -> Vec<Self> {
         let whole = self.keys.len() <= task_len;
         let mut pending = vec![self];
         while let Some(subtree) = pending.pop() {
-            pending.extend(subtree.split(dims, leaf_size).into_iter().flatten());
+            pending.extend(subtree.split(dims, splitting, leaf_size).into_iter().flatten());
             if !whole {
                 break;
             }
@@ -99,13 +201,14 @@ impl Subtree<'_> {
         pending
     }
 
+    /// `dims` is the number of cells that move with each row.
     #[inline(always)]
-    fn split(self, dims: usize, leaf_size: usize) -> Option<[Self; 2]> {
-        let Self { rows, spare, is_home, keys, nodes, boxes, first_leaf } = self;
+    fn split(self, dims: usize, splitting: Splitting, leaf_size: usize) -> Option<[Self; 2]> {
+        let Self { rows, mut spare, is_home, keys, nodes, boxes, first_leaf } = self;
         let leaves = nodes.len().div_ceil(2);
         nodes[0] = Node { first_leaf, leaves: leaves as u32 };
         let (corners, boxes) = boxes.split_at_mut(2 * dims);
-        if leaves == 1 || leaf_size == NARROW_LEAF {
+        if let Splitting::ByColumn = splitting {
             enclose(rows.cells, dims, corners);
         }
         if leaves == 1 {
@@ -116,24 +219,42 @@ impl Subtree<'_> {
             return None;
         }
 
-        if leaf_size == NARROW_LEAF {
-            key_along_widest_side(rows.cells, dims, corners, keys);
+        match splitting {
+            Splitting::ByColumn => key_along_widest_side(rows.cells, dims, corners, keys),
+            Splitting::ByProjection(point, level) => {
+                key_by_projection(point, level, rows.ids, keys)
+            }
+            Splitting::Anyhow => keys.iter_mut().zip(0..).for_each(|(key, row)| *key = row),
+        }
+        // Cutting near the middle of the extent separates clusters; the clamp bounds the depth.
+        let leaves_for = |below: usize| {
+            let least = leaves.div_ceil(4);
+            ((below + leaf_size / 2) / leaf_size).clamp(least, leaves - least)
+        };
+        let put = |place: usize, row: usize, spare: &mut Rows| {
+            spare.cells[place * dims..][..dims].copy_from_slice(&rows.cells[row * dims..][..dims]);
+            spare.ids[place] = rows.ids[row];
+        };
+        let left_leaves;
+        if dims > 0 && keys.len() >= MIN_STREAMED_ROWS {
+            let counts = histogram(keys);
+            left_leaves = leaves_for(counts[..BINS / 2].iter().sum());
+            let scratch = bytemuck::cast_slice_mut(spare.cells);
+            let pivot = select_by_bin(keys, &counts, left_leaves * leaf_size, scratch);
+            let (mut left, mut right) = (0, left_leaves * leaf_size);
+            for (row, &key) in keys.iter().enumerate() {
+                put(select_unpredictable(key < pivot, left, right), row, &mut spare);
+                (left, right) =
+                    (left + usize::from(key < pivot), right + usize::from(key >= pivot));
+            }
         } else {
-            key_between_far_points(rows.cells, dims, keys);
+            left_leaves = leaves_for(keys.iter().filter(|&&key| key >> 63 == 0).count());
+            keys.select_nth_unstable(left_leaves * leaf_size);
+            for (place, &key) in keys.iter().enumerate() {
+                put(place, key as u32 as usize, &mut spare);
+            }
         }
-        // Cutting near the middle of the extent parts clusters; the clamp bounds the depth.
-        let below = keys.iter().filter(|&&key| key >> 63 == 0).count();
-        let least = leaves.div_ceil(4);
-        let left_leaves = ((below + leaf_size / 2) / leaf_size).clamp(least, leaves - least);
         let cut = left_leaves * leaf_size;
-        keys.select_nth_unstable(cut);
-        for ((cells, id), &key) in
-            spare.cells.chunks_exact_mut(dims).zip(&mut *spare.ids).zip(&*keys)
-        {
-            let row = key as u32 as usize;
-            cells.copy_from_slice(&rows.cells[row * dims..][..dims]);
-            *id = rows.ids[row];
-        }
 
         let (rows, spare) = (spare.split_at(cut, dims), rows.split_at(cut, dims));
         let keys = keys.split_at_mut(cut);
@@ -153,6 +274,34 @@ impl Subtree<'_> {
             half(rows.0, spare.0, keys.0, nodes.0, boxes.0, first_leaf),
         ])
     }
+}
+
+/// The number of `keys` with each leading byte.
+fn histogram(keys: &[u64]) -> [usize; BINS] {
+    // Successive keys are often alike, and would wait for each other in a single table.
+    let mut counts = [[0u32; BINS]; 4];
+    for keys in keys.chunks(4) {
+        counts.iter_mut().zip(keys).for_each(|(counts, key)| counts[(key >> 56) as usize] += 1);
+    }
+    std::array::from_fn(|bin| counts.iter().map(|counts| counts[bin] as usize).sum())
+}
+
+/// The key of the given `rank`, which leaves the `keys` in their order.
+fn select_by_bin(
+    keys: &[u64],
+    counts: &[usize; BINS],
+    mut rank: usize,
+    scratch: &mut [u64],
+) -> u64 {
+    let (mut bin, mut len) = (0, 0);
+    while rank >= counts[bin] {
+        (bin, rank) = (bin + 1, rank - counts[bin]);
+    }
+    for &key in keys {
+        scratch[len] = key;
+        len += usize::from((key >> 56) as usize == bin);
+    }
+    *scratch[..len].select_nth_unstable(rank).1
 }
 
 #[inline(always)]
@@ -208,11 +357,20 @@ fn key_along_widest_side(cells: &[f64], dims: usize, corners: &[f64], keys: &mut
     }
 }
 
-/// In many dimensions no single column parts clusters, but the line between two far points does.
+/// In many dimensions no single column separates clusters, but the line between two far points does.
+fn key_by_projection<'a>(
+    point: &dyn Fn(u32) -> &'a [f64],
+    level: Level,
+    ids: &[u32],
+    keys: &mut [u64],
+) {
+    dispatch!(level, _ => key_between_far_points(point, ids, keys));
+}
+
 #[inline(always)]
-fn key_between_far_points(cells: &[f64], dims: usize, keys: &mut [u64]) {
-    let sample = || cells.chunks_exact(dims).step_by(keys.len().div_ceil(16));
-    let mut ends = [&cells[..dims]; 2];
+fn key_between_far_points<'a>(point: &dyn Fn(u32) -> &'a [f64], ids: &[u32], keys: &mut [u64]) {
+    let sample = || ids.iter().step_by(ids.len().div_ceil(16)).map(|&id| point(id));
+    let mut ends = [point(ids[0]); 2];
     for _ in 0..2 {
         let mut farthest = (0.0, ends[1]);
         for row in sample() {
@@ -225,8 +383,13 @@ fn key_between_far_points(cells: &[f64], dims: usize, keys: &mut [u64]) {
     }
     let direction: Vec<f64> = ends[0].iter().zip(ends[1]).map(|(from, to)| to - from).collect();
     let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
-    for (out, row) in keys.iter_mut().zip(cells.chunks_exact(dims)) {
-        let along = projection(row, ends[0], &direction);
+    for (place, (out, &id)) in keys.iter_mut().zip(ids).enumerate() {
+        // The rows lie scattered, so the start of a later one is fetched meanwhile.
+        if let Some(&later) = ids.get(place + 8) {
+            let start = point(later).as_ptr().addr();
+            prefetch(start..start + 128);
+        }
+        let along = projection(point(id), ends[0], &direction);
         (low, high) = (low.min(along), high.max(along));
         *out = along.to_bits();
     }

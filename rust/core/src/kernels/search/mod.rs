@@ -4,18 +4,22 @@
 //! vector lane of its own. Narrow data is compared in `f64` directly. Wide data, where boxes prune
 //! little and the search nears tiled brute force, is sifted in `f32` or 16-bit integers under a
 //! proven bound first. Where that leaves too many in doubt, it too is compared in `f64`.
+//! A few long rows are not searched at all, but looked up in the matrix of their distances.
 
 mod build;
+mod lazy;
+mod measuring;
 mod nearest;
 mod outsiders;
-mod patterns;
 mod sieve;
 mod sifting;
+mod sparse_rows;
 mod tree;
 mod walk;
 
-pub use nearest::{Neighbours, rounded, rounded_squared};
-pub use outsiders::{Bounds, Link, find_outsiders, group_gaps, nearest_outsiders};
+pub use measuring::{rounded, rounded_squared};
+pub use nearest::{GrowingSearch, Neighbours};
+pub use outsiders::{Bounds, Link, Search as Outsiders, Seeds, group_gaps, nearest_outsiders};
 pub use tree::Tree;
 pub use walk::lanes;
 

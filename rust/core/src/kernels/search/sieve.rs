@@ -11,6 +11,8 @@
 //! products, which adds up to 2^-22 (|x|² + (|x| + d)²) to them.
 
 use super::Tree;
+use super::lazy::Lazy;
+use crate::input::Points;
 use crate::input::points::largest_magnitude;
 use crate::kernels::quantised::{Frame, Quantised};
 use crate::memory::{collected, zeroed};
@@ -24,7 +26,8 @@ const MIN_PRODUCT_DIMS: usize = 20;
 
 pub(super) struct Sieve {
     pub frame: Frame,
-    pub cells: Vec<f32>,
+    /// Needed only where the 16-bit copy is missing or too coarse.
+    cells: Lazy<Vec<f32>>,
     pub boxes: Vec<f32>,
     /// The 16-bit copy, and the largest relative error of its points.
     pub integers: Option<(Quantised, f32)>,
@@ -39,24 +42,12 @@ pub(super) struct Margin {
 }
 
 impl Sieve {
-    pub fn new(tree: &Tree, rt: &Runtime) -> Result<Self> {
-        let (points, dims) = (&tree.points, tree.points.dims());
+    pub fn new(points: &Points, boxes: &[f64], rt: &Runtime) -> Result<Self> {
+        let dims = points.dims();
         let centre = points.rough_median()?;
-        let offsets = collected((0..2 * dims).map(|at| tree.boxes[at] - centre[at % dims]))?;
+        let offsets = collected((0..2 * dims).map(|at| boxes[at] - centre[at % dims]))?;
         let frame = Frame::new(centre, largest_magnitude(&offsets));
 
-        let narrow = |cells: &[f64]| -> Result<Vec<f32>> {
-            let mut out = zeroed(cells.len())?;
-            let block = (1usize << 15).div_ceil(dims) * dims;
-            let tasks = cells.chunks(block).zip(out.chunks_mut(block));
-            rt.for_work(cells.len()).for_each(tasks, |(cells, out)| {
-                for (row, out) in cells.chunks_exact(dims).zip(out.chunks_exact_mut(dims)) {
-                    out.iter_mut().zip(frame.place(row)).for_each(|(out, cell)| *out = cell as f32);
-                }
-                Ok(())
-            })?;
-            Ok(out)
-        };
         let mut integers = None;
         if dims >= MIN_PRODUCT_DIMS || rt.forces("products") {
             let copy = Quantised::new(points.len(), &frame, rt, |positions, take| {
@@ -66,13 +57,31 @@ impl Sieve {
             let error = copy.largest_error();
             integers = Some((copy, error));
         }
-        Ok(Self { cells: narrow(points.cells())?, boxes: narrow(&tree.boxes)?, frame, integers })
+        Ok(Self { cells: Lazy::new(), boxes: to_f32(boxes, &frame, rt)?, frame, integers })
+    }
+
+    /// The points of `tree` in `f32`.
+    pub fn cells(&self, tree: &Tree, rt: &Runtime) -> Result<&[f32]> {
+        Ok(self.cells.get_or_make(|| to_f32(tree.points.cells(), &self.frame, rt))?)
     }
 
     /// The largest sieved value that a point within the true squared distance `squared` can get.
     pub fn limit(&self, margin: Margin, squared: f64) -> f32 {
         margin.widen(self.frame.scale.apply(squared.sqrt())).powi(2) as f32
     }
+}
+
+fn to_f32(cells: &[f64], frame: &Frame, rt: &Runtime) -> Result<Vec<f32>> {
+    let (dims, mut out) = (frame.origin.len(), zeroed(cells.len())?);
+    let block = (1usize << 15).div_ceil(dims) * dims;
+    let tasks = cells.chunks(block).zip(out.chunks_mut(block));
+    rt.for_work(cells.len()).for_each(tasks, |(cells, out)| {
+        for (row, out) in cells.chunks_exact(dims).zip(out.chunks_exact_mut(dims)) {
+            out.iter_mut().zip(frame.place(row)).for_each(|(out, cell)| *out = cell as f32);
+        }
+        Ok(())
+    })?;
+    Ok(out)
 }
 
 impl Margin {
@@ -131,7 +140,7 @@ mod tests {
         let points = Points::new(cells.collect(), dims);
         with_threads(1, |rt| {
             let tree = Tree::new(points, rt).unwrap();
-            let sieve = tree.sieve.as_ref().unwrap();
+            let sieve = tree.sieve(rt).unwrap();
             let (integers, error) = sieve.integers.as_ref().unwrap();
             let mut panels = Panels::default();
             panels.fill(integers, 0..integers.len()).unwrap();

@@ -38,7 +38,7 @@ impl<'a, S: Simd> Sifter<'a, S> {
             (_, Some(_)) => (tree.ids.len() as u32 / 16).clamp(128, 512),
         };
         let bucket = bucket / tree.leaf_size as u32;
-        let walker = Walker::new(simd, tree, dims, &sieve.cells, &sieve.boxes, bucket);
+        let walker = Walker::new(simd, tree, dims, &[], &sieve.boxes, bucket);
         Self { walker, sieve, integers: None, panels: Panels::default(), rt: rt.share(0, 1) }
     }
 
@@ -49,17 +49,6 @@ impl<'a, S: Simd> Sifter<'a, S> {
     #[inline(always)]
     pub fn simd(&self) -> S {
         self.walker.simd
-    }
-
-    /// How many exact distances of single pairs a lane may ask for, before it would be faster to
-    /// measure all points exactly in vectors.
-    pub fn most_in_doubt(&self, among_own_points: bool) -> usize {
-        let tree = self.tree();
-        if among_own_points && tree.patterns.is_some() {
-            usize::MAX
-        } else {
-            32 + tree.ids.len() / 16
-        }
     }
 
     /// Puts up to [`WIDE_LEAF`] `rows` of `points` in the lanes, and returns their margins. `None` if
@@ -114,6 +103,9 @@ impl<'a, S: Simd> Sifter<'a, S> {
                 self.panels.fill(&loaded, 0..rows.len())?;
                 (self.integers, margins) = (Some(integers), wider);
             }
+        }
+        if self.integers.is_none() {
+            self.walker.cells = self.sieve.cells(self.walker.tree, &self.rt)?;
         }
         Ok(Some(margins))
     }

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use super::build::build;
-use super::patterns::Patterns;
+use super::build::{build, wide_boxes};
+use super::lazy::Lazy;
 use super::sieve::Sieve;
+use super::sparse_rows::SparseRows;
 use crate::input::Points;
+use crate::kernels::pairs::DistanceMatrix;
 use crate::memory::{collected, zeroed};
 use crate::{Error, Result, Runtime};
 
@@ -33,34 +35,47 @@ pub struct Tree {
     pub(super) ids: Vec<u32>,
     pub(super) leaf_size: usize,
     pub(super) nodes: Vec<Node>,
-    /// For each node, the lower corner and then the upper corner of its points.
-    pub(super) boxes: Vec<f64>,
-    /// Present for wide data.
-    pub(super) sieve: Option<Sieve>,
+    /// For each node, the lower corner and then the upper corner of its points. Wide data gets them
+    /// with its sieve.
+    pub(super) boxes: Lazy<Vec<f64>>,
+    /// Whether the points are few and long, so that their `matrix` serves searches among them.
+    pub(super) is_short: bool,
     /// Present for wide data in which most cells equal their column's median.
-    pub(super) patterns: Option<Patterns>,
+    pub(super) sparse_rows: Option<SparseRows>,
+    pub(super) sieve: Lazy<Sieve>,
+    pub(super) matrix: Lazy<DistanceMatrix>,
 }
 
-fn is_wide(points: &Points, rt: &Runtime) -> bool {
+fn leaf_size(points: &Points, rt: &Runtime) -> usize {
     let is_forced = rt.forces("wide") || rt.forces("products");
-    is_forced || (points.dims() > MAX_NARROW_DIMS && !rt.forces("narrow"))
+    let is_wide = is_forced || (points.dims() > MAX_NARROW_DIMS && !rt.forces("narrow"));
+    if is_wide { WIDE_LEAF } else { NARROW_LEAF }
 }
 
 impl Tree {
     /// Needs at least one point. Many copies of one point make searches slow, so pass distinct ones.
     pub fn new(points: Points, rt: &Runtime) -> Result<Self> {
-        if points.len() >> ID_BITS > 0 {
+        Self::of_rows(points, None, rt)
+    }
+
+    /// A tree over some `rows` of `points`, or else all. Ids are places in `rows`.
+    pub fn of_rows(points: Points, rows: Option<&[u32]>, rt: &Runtime) -> Result<Self> {
+        let len = rows.map_or(points.len(), <[u32]>::len);
+        if len >> ID_BITS > 0 {
             let limit = (1 << ID_BITS) - 1;
             return Err(Error::Invalid(format!(
                 "a neighbour search takes at most {limit} rows; use a sample"
             )));
         }
-        let wide = is_wide(&points, rt);
-        let mut tree = build(points, if wide { WIDE_LEAF } else { NARROW_LEAF }, rt)?;
-        if wide {
-            let sieve = Sieve::new(&tree, rt)?;
-            tree.patterns = Patterns::if_sparse(&tree.points, &sieve.frame.origin, rt)?;
-            tree.sieve = Some(sieve);
+        let is_forced = ["narrow", "wide", "products"].iter().any(|path| rt.forces(path));
+        let is_short = DistanceMatrix::suits(len, points.dims()) && !is_forced;
+        let leaf_size = leaf_size(&points, rt);
+        let mut tree = build(points, rows, leaf_size, is_short, rt)?;
+        if tree.is_wide() {
+            tree.sparse_rows = SparseRows::if_sparse(&tree.points, rt)?;
+            if !is_short {
+                tree.sieve(rt)?;
+            }
         }
         Ok(tree)
     }
@@ -71,8 +86,8 @@ impl Tree {
             let ids = collected(0..points.len() as u32)?;
             return Ok((points, ids));
         }
-        let leaf_size = if is_wide(&points, rt) { WIDE_LEAF } else { NARROW_LEAF };
-        build(points, leaf_size, rt).map(|tree| (tree.points, tree.ids))
+        let leaf_size = leaf_size(&points, rt);
+        build(points, None, leaf_size, false, rt).map(|tree| (tree.points, tree.ids))
     }
 
     /// The points, by position.
@@ -97,6 +112,20 @@ impl Tree {
         self.ids.iter().map(|&id| by_id[id as usize]).collect()
     }
 
+    pub(super) fn is_wide(&self) -> bool {
+        self.leaf_size == WIDE_LEAF
+    }
+
+    pub(super) fn sieve(&self, rt: &Runtime) -> Result<&Sieve> {
+        self.sieve.get_or_make(|| {
+            Sieve::new(&self.points, self.boxes.get_or_make(|| wide_boxes(self, rt))?, rt)
+        })
+    }
+
+    pub(super) fn matrix(&self, rt: &Runtime) -> Result<&DistanceMatrix> {
+        self.matrix.get_or_make(|| DistanceMatrix::of(&self.points, rt))
+    }
+
     #[inline(always)]
     pub(super) fn children(&self, node: usize) -> [usize; 2] {
         [node + 1, node + 2 * self.nodes[node + 1].leaves as usize]
@@ -111,6 +140,6 @@ impl Tree {
 
     /// How many points one task searches for: whole leaves, and fewer where each costs more.
     pub(super) fn task_size(&self) -> usize {
-        if self.sieve.is_some() { WIDE_LEAF } else { (1024 >> self.points.dims().min(6)) * 2 }
+        if self.is_wide() { WIDE_LEAF } else { (1024 >> self.points.dims().min(6)) * 2 }
     }
 }

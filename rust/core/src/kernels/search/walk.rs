@@ -6,7 +6,7 @@ use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
 use super::Tree;
-use crate::kernels::distance::{ExactSquares, Term, tile};
+use crate::kernels::distance::{ExactSquares, Term, tile, tile_by};
 
 /// A child has at most three quarters of its parent's leaves, of which there are under 2^26.
 const MAX_DEPTH: usize = 64;
@@ -34,7 +34,7 @@ pub(super) type ExactWalker<'a, S> = Walker<'a, S, f64x8<S>, ExactSquares, 1>;
 pub(super) struct Walker<'a, S: Simd, V: SimdFloat<S>, T, const WIDTH: usize> {
     pub simd: S,
     pub tree: &'a Tree,
-    cells: &'a [V::Element],
+    pub cells: &'a [V::Element],
     boxes: &'a [V::Element],
     /// Nodes of up to this many leaves are scanned whole: testing their boxes would cost more.
     bucket: u32,
@@ -50,7 +50,8 @@ impl<'a, S: Simd> ExactWalker<'a, S> {
     #[inline(always)]
     pub fn exact(simd: S, tree: &'a Tree, dims: usize) -> Self {
         let bucket = (if dims <= 3 { 24 } else { 48 } / tree.leaf_size as u32).max(1);
-        Self::new(simd, tree, dims, tree.points.cells(), &tree.boxes, bucket)
+        let boxes = tree.boxes.get().expect("a narrow tree or a sieve has made them");
+        Self::new(simd, tree, dims, tree.points.cells(), boxes, bucket)
     }
 }
 
@@ -131,16 +132,7 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
 
     #[inline(always)]
     pub fn scan(&self, node: usize, visitor: &mut impl Visitor<V, WIDTH>) {
-        // Eight sums in flight hide the latency, and more would spill from the registers.
-        if WIDTH == 1 || S::f32s::LEN >= 16 {
-            self.scan_by::<4>(node, visitor);
-        } else {
-            self.scan_by::<2>(node, visitor);
-        }
-    }
-
-    #[inline(always)]
-    fn scan_by<const ROWS: usize>(&self, node: usize, visitor: &mut impl Visitor<V, WIDTH>) {
+        const ROWS: usize = 4;
         let (span, dims) = (self.tree.span(node), self.panel.len());
         let mut position = span.start;
         while position + ROWS <= span.end {
@@ -149,14 +141,12 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
             for (offset, row) in rows.iter_mut().enumerate() {
                 *row = &group[offset * dims..];
             }
-            let squared = tile::<S, V, T, WIDTH, ROWS>(self.simd, &self.panel, rows);
+            let squared = self.tile(rows);
             // Spelled out, since a loop would keep the sums in memory while they are added up.
             visitor.visit(position, squared[0]);
             visitor.visit(position + 1, squared[1]);
-            if let [_, _, third, fourth] = squared[..] {
-                visitor.visit(position + 2, third);
-                visitor.visit(position + 3, fourth);
-            }
+            visitor.visit(position + 2, squared[2]);
+            visitor.visit(position + 3, squared[3]);
             position += ROWS;
         }
         for position in position..span.end {
@@ -164,6 +154,33 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
             visitor.visit(position, tile::<S, V, T, WIDTH, 1>(self.simd, &self.panel, [row])[0]);
         }
         visitor.end_scan(span.start);
+    }
+
+    #[inline(always)]
+    fn tile<const ROWS: usize>(&self, rows: [&[V::Element]; ROWS]) -> [[V; WIDTH]; ROWS] {
+        if WIDTH == 1 || S::f32s::LEN >= 16 {
+            return tile::<S, V, T, WIDTH, ROWS>(self.simd, &self.panel, rows);
+        }
+        // Both halves of the panel at once would spill from narrower registers.
+        let low = tile_by::<S, V, T, _, 1, ROWS>(
+            self.simd,
+            &self.panel,
+            rows,
+            #[inline(always)]
+            |column| [column[0]],
+        );
+        let high = tile_by::<S, V, T, _, 1, ROWS>(
+            self.simd,
+            &self.panel,
+            rows,
+            #[inline(always)]
+            |column| [column[WIDTH - 1]],
+        );
+        let mut squared = [[low[0][0]; WIDTH]; ROWS];
+        for row in 0..ROWS {
+            (squared[row][0], squared[row][WIDTH - 1]) = (low[row][0], high[row][0]);
+        }
+        squared
     }
 
     /// The same arithmetic as for a point, which is monotone, so no point of the box comes nearer.

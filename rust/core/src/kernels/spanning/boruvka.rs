@@ -1,17 +1,28 @@
 //! Boruvka's algorithm: in each round, every component takes its shortest edge to another.
 
 use super::{DisjointSets, Edge};
-use crate::kernels::search::{Bounds, Link, Tree, find_outsiders};
+use crate::kernels::search::{Bounds, Link, Outsiders, Seeds, Tree};
 use crate::memory::{collected, filled, reserved};
 use crate::{Result, Runtime};
 
 /// The one minimum spanning tree that results when equal edges are ordered by the lower and then
 /// the higher id of their ends. Ends and `floors` go by position in `tree`.
 pub fn boruvka(tree: &Tree, floors: Option<&[f64]>, rt: &Runtime) -> Result<Vec<Edge>> {
+    seeded_boruvka(tree, floors, None, rt)
+}
+
+/// [`boruvka`] for a caller who may have neighbour lists already.
+pub fn seeded_boruvka(
+    tree: &Tree,
+    floors: Option<&[f64]>,
+    mut seeds: Option<Seeds>,
+    rt: &Runtime,
+) -> Result<Vec<Edge>> {
     let mut edges = reserved(tree.ids().len())?;
     let mut forest = Forest::new(tree, floors, collected(0..tree.ids().len() as u32)?)?;
     while forest.count() > 1 {
         let mut sets = DisjointSets::new(forest.count());
+        forest.seed(&mut seeds, rt)?;
         let shortest = forest.shortest_edges(f64::NEG_INFINITY, rt)?;
         edges.extend(shortest.into_iter().filter(|&edge| forest.join(&mut sets, edge)));
         forest.merge(sets)?;
@@ -41,12 +52,18 @@ impl<'a> Forest<'a> {
         self.count
     }
 
+    fn seed(&mut self, seeds: &mut Option<Seeds>, rt: &Runtime) -> Result<()> {
+        let search = Outsiders::new(self.tree, &self.components, self.floors, Some(&self.bounds));
+        search.seed(seeds, Seeds::FOR_SPANNING, &mut self.links, rt)
+    }
+
     /// Each component's shortest edge to another, or else any edge of at most `good_enough`.
     pub fn shortest_edges(&mut self, good_enough: f64, rt: &Runtime) -> Result<Vec<Edge>> {
         self.bounds.good_enough = good_enough;
         // While every component is one point, a bound has nobody to help.
         let shared = (self.count < self.links.len()).then_some(&self.bounds);
-        find_outsiders(self.tree, &self.components, self.floors, shared, &mut self.links, rt)?;
+        Outsiders::new(self.tree, &self.components, self.floors, shared)
+            .find(&mut self.links, rt)?;
 
         let id_pair = |edge: &Edge| {
             let [a, b] = edge.ends.map(|end| self.tree.ids()[end as usize]);

@@ -4,8 +4,7 @@
 
 use super::DisjointSets;
 use super::boruvka::Forest;
-use crate::kernels::distance::squared_distance;
-use crate::kernels::search::{Link, Tree, find_outsiders};
+use crate::kernels::search::{Link, Outsiders, Tree};
 use crate::memory::{collected, reserved};
 use crate::{Result, Runtime};
 
@@ -16,8 +15,8 @@ const SAMPLING: usize = 128;
 pub(super) fn longest_edge(tree: &Tree, rt: &Runtime) -> Result<f64> {
     let points = tree.points();
     let mut steps = reserved(points.len())?;
-    steps.extend((1..points.len()).map(|to| squared_distance(points.row(to - 1), points.row(to))));
-    let mut longest = longest_of_lonely_points(tree, &steps, rt)?;
+    steps.extend((1..points.len()).map(|to| tree.squared_distance(to - 1, to)));
+    let mut longest = longest_of_isolated_points(tree, &steps, rt)?;
 
     // Successive positions are mostly close, so runs of them join without any search.
     let mut components = vec![0];
@@ -39,16 +38,16 @@ pub(super) fn longest_edge(tree: &Tree, rt: &Runtime) -> Result<f64> {
 }
 
 /// The longest nearest-neighbour distance among the points farthest from those beside them.
-fn longest_of_lonely_points(tree: &Tree, steps: &[f64], rt: &Runtime) -> Result<f64> {
+fn longest_of_isolated_points(tree: &Tree, steps: &[f64], rt: &Runtime) -> Result<f64> {
     let step = |place: usize| steps.get(place).copied().unwrap_or(f64::INFINITY);
-    let loneliness = |position: usize| step(position.wrapping_sub(1)).min(step(position));
+    let isolation = |position: usize| step(position.wrapping_sub(1)).min(step(position));
     let mut ranked: Vec<u64> =
-        collected((0..steps.len() + 1).map(|position| !loneliness(position).to_bits()))?;
+        collected((0..steps.len() + 1).map(|position| !isolation(position).to_bits()))?;
     let least = f64::from_bits(!*ranked.select_nth_unstable(steps.len() / SAMPLING).1);
     let link = |position| {
-        if loneliness(position) >= least { Link::UNSEARCHED } else { Link { squared: 0.0, to: 0 } }
+        if isolation(position) >= least { Link::UNSEARCHED } else { Link { squared: 0.0, to: 0 } }
     };
     let mut links: Vec<Link> = collected((0..steps.len() + 1).map(link))?;
-    find_outsiders(tree, tree.ids(), None, None, &mut links, rt)?;
+    Outsiders::new(tree, tree.ids(), None, None).find(&mut links, rt)?;
     Ok(links.iter().fold(0.0, |longest, link| longest.max(link.squared)))
 }

@@ -8,7 +8,7 @@ mod longest;
 mod prim;
 mod sets;
 
-pub use boruvka::boruvka;
+pub use boruvka::{boruvka, seeded_boruvka};
 pub use prim::prim;
 pub use sets::DisjointSets;
 
@@ -18,6 +18,8 @@ use crate::{Result, Runtime};
 
 /// Up to here Prim's quadratic scan costs less than building and searching a k-d tree.
 const MAX_PRIM_POINTS: usize = 256;
+/// It reads all cells for each point, so they must also stay in the second cache.
+const MAX_PRIM_CELLS: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
 pub struct Edge {
@@ -27,7 +29,8 @@ pub struct Edge {
 
 fn suits_prim(points: &Points, rt: &Runtime) -> bool {
     let is_search_forced = ["narrow", "wide", "products"].iter().any(|path| rt.forces(path));
-    points.len() < 2 || rt.forces("prim") || (points.len() <= MAX_PRIM_POINTS && !is_search_forced)
+    let is_small = points.len() <= MAX_PRIM_POINTS && points.cells().len() <= MAX_PRIM_CELLS;
+    points.len() < 2 || rt.forces("prim") || (is_small && !is_search_forced)
 }
 
 /// The squared lengths of a minimum spanning tree of distinct points, by the faster algorithm.

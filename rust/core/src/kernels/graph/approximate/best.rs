@@ -1,4 +1,4 @@
-//! The nearest points that each point has met, shared among threads.
+//! The nearest points found so far for each point, shared among threads.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
@@ -12,7 +12,7 @@ use crate::kernels::search::lanes;
 use crate::memory::collected;
 use crate::{Result, Runtime};
 
-/// Rows that meet each panel while they are in cache.
+/// Rows that are multiplied by each panel while they are in cache.
 const BLOCK: usize = 8 * ROWS;
 
 /// A squared distance above a point, so that keys sort by the one and then by the other.
@@ -40,9 +40,9 @@ pub(super) struct Best<'a> {
     limits: Vec<AtomicU32>,
 }
 
-/// Space that a thread reuses from meeting to meeting.
+/// Space that a thread reuses from join to join.
 #[derive(Default)]
-pub(super) struct Meeting {
+pub(super) struct JoinScratch {
     panels: Panels,
     limits: Vec<Sixteen<f32>>,
 }
@@ -63,71 +63,71 @@ impl<'a> Best<'a> {
         list.iter().for_each(|&key| visit(key as u32));
     }
 
-    /// The `hosts` meet each other and the `guests`.
-    pub fn meet(
+    /// Compares the `members` with each other and with the `others`.
+    pub fn join(
         &self,
-        hosts: &[u32],
-        guests: &[u32],
-        meeting: &mut Meeting,
+        members: &[u32],
+        others: &[u32],
+        scratch: &mut JoinScratch,
         rt: &Runtime,
     ) -> Result<()> {
-        self.gather(hosts, true, guests, meeting, rt)
+        self.gather(members, true, others, scratch, rt)
     }
 
-    /// The `hosts` meet only the `guests`.
-    pub fn visit(
+    /// Compares the `members` only with the `others`.
+    pub fn cross_join(
         &self,
-        hosts: &[u32],
-        guests: &[u32],
-        meeting: &mut Meeting,
+        members: &[u32],
+        others: &[u32],
+        scratch: &mut JoinScratch,
         rt: &Runtime,
     ) -> Result<()> {
-        self.gather(hosts, false, guests, meeting, rt)
+        self.gather(members, false, others, scratch, rt)
     }
 
     fn gather(
         &self,
-        hosts: &[u32],
+        members: &[u32],
         mutual: bool,
-        guests: &[u32],
-        meeting: &mut Meeting,
+        others: &[u32],
+        scratch: &mut JoinScratch,
         rt: &Runtime,
     ) -> Result<()> {
-        if hosts.is_empty() {
+        if members.is_empty() {
             return Ok(());
         }
         dispatch!(rt.level(), simd => {
-            meeting.panels.fill(self.points, hosts.iter().map(|&host| host as usize))?;
-            meeting.limits.resize(meeting.panels.count(), Sixteen::default());
-            for (place, &host) in hosts.iter().enumerate() {
-                meeting.limits[place / LANES].0[place % LANES] = self.limit(host);
+            scratch.panels.fill(self.points, members.iter().map(|&member| member as usize))?;
+            scratch.limits.resize(scratch.panels.count(), Sixteen::default());
+            for (place, &member) in members.iter().enumerate() {
+                scratch.limits[place / LANES].0[place % LANES] = self.limit(member);
             }
-            for (rows, are_hosts) in [(if mutual { hosts } else { &[] }, true), (guests, false)] {
+            for (rows, are_members) in [(if mutual { members } else { &[] }, true), (others, false)] {
                 for (block, first) in rows.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
                     if first > 0 {
                         rt.check()?;
                     }
-                    self.measure(simd, hosts, block, are_hosts.then_some(first), meeting);
+                    self.measure(simd, members, block, are_members.then_some(first), scratch);
                 }
             }
             Ok(())
         })
     }
 
-    /// If `rows` are the hosts from `first` on, each meets only the hosts before it.
+    /// If `rows` are the members from `first` on, each is compared only with the members before it.
     #[inline(always)]
     fn measure<S: Simd>(
         &self,
         simd: S,
-        hosts: &[u32],
+        members: &[u32],
         rows: &[u32],
         first: Option<usize>,
-        meeting: &mut Meeting,
+        scratch: &mut JoinScratch,
     ) {
-        let Meeting { panels, limits } = meeting;
-        for (panel, host_limits) in limits.iter_mut().enumerate() {
+        let JoinScratch { panels, limits } = scratch;
+        for (panel, member_limits) in limits.iter_mut().enumerate() {
             for (group, start) in rows.chunks(ROWS).zip((0..).step_by(ROWS)) {
-                // How many of this panel's hosts come before the row at `place` in the group.
+                // How many of this panel's members come before the row at `place` in the group.
                 let before = |place: usize| match first {
                     Some(first) => (first + start + place).saturating_sub(panel * LANES).min(LANES),
                     None => LANES,
@@ -146,14 +146,18 @@ impl<'a> Best<'a> {
                 for (place, &row) in group.iter().enumerate() {
                     let (squared, wanted) = (tile[place], (1 << before(place)) - 1);
                     let for_row = squared.simd_le(self.limit(row)).to_bitmask() & wanted;
-                    let for_hosts = squared.simd_le(f32x16::load_array_ref(simd, &host_limits.0));
-                    let hosts = &hosts[panel * LANES..];
+                    let for_members =
+                        squared.simd_le(f32x16::load_array_ref(simd, &member_limits.0));
+                    let members = &members[panel * LANES..];
                     if for_row != 0 {
-                        self.offer(row, lanes(for_row).map(|lane| key(squared[lane], hosts[lane])));
+                        self.offer(
+                            row,
+                            lanes(for_row).map(|lane| key(squared[lane], members[lane])),
+                        );
                     }
-                    for lane in lanes(for_hosts.to_bitmask() & wanted) {
-                        host_limits.0[lane] =
-                            self.offer(hosts[lane], [key(squared[lane], row)].into_iter());
+                    for lane in lanes(for_members.to_bitmask() & wanted) {
+                        member_limits.0[lane] =
+                            self.offer(members[lane], [key(squared[lane], row)].into_iter());
                     }
                 }
             }

@@ -1,13 +1,13 @@
 //! Approximate neighbours among many wide rows, on a 16-bit copy of them.
 //!
-//! k-means cuts the rows into cells, and each row meets the members of its nearest few cells. Then
-//! rows that share a neighbour meet, round after round, as in NN-descent (Dong, Charikar and Li 2011).
-//! Which rows meet is settled before each step, so the threads have no say in the result.
+//! k-means cuts the rows into cells, and each row is compared with the members of its nearest few.
+//! Then rows that share a neighbour are compared, round after round, as in NN-descent (Dong, Charikar
+//! and Li 2011). The pairs are settled before each step, so the result does not depend on the threads.
 
 mod best;
 mod cells;
 
-use best::{Best, Meeting};
+use best::{Best, JoinScratch};
 use cells::nearest_cells;
 use fastrand::Rng;
 use fearless_simd::dispatch;
@@ -60,9 +60,9 @@ pub(super) fn approximate_neighbours(
     let best = Best::new(&points, &mut keys, width)?;
     // Runs in the order of the cells fill every list, and set limits that most later pairs fail.
     let runs = len / (width + 1).max(2 * LANES).min(len);
-    rt.fold(0..runs, Meeting::default, |meeting, run| {
+    rt.fold(0..runs, JoinScratch::default, |scratch, run| {
         let run = &members.items[run * len / runs..(run + 1) * len / runs];
-        best.meet(run, &[], meeting, rt)
+        best.join(run, &[], scratch, rt)
     })?;
     let part_size = MAX_CELL * len / cells;
     for ranks in [0..1, 1..probes] {
@@ -74,18 +74,18 @@ pub(super) fn approximate_neighbours(
             let count = members.of(cell).len().div_ceil(part_size);
             (0..count).map(move |part| (cell, part, count))
         });
-        rt.fold(parts, Meeting::default, |meeting, (cell, part, count)| {
-            let [hosts, guests] = [members.of(cell), visitors.of(cell)]
+        rt.fold(parts, JoinScratch::default, |scratch, (cell, part, count)| {
+            let [own, others] = [members.of(cell), visitors.of(cell)]
                 .map(|all| &all[part * all.len() / count..(part + 1) * all.len() / count]);
             if ranks.start > 0 {
-                return best.visit(hosts, guests, meeting, rt);
+                return best.cross_join(own, others, scratch, rt);
             }
             // A cell may be a whole cluster, whose parts no visitor would link.
             if count > 1 {
                 let across = collected(members.of(cell)[part..].iter().step_by(count).copied())?;
-                best.meet(&across, &[], meeting, rt)?;
+                best.join(&across, &[], scratch, rt)?;
             }
-            best.meet(hosts, &[], meeting, rt)
+            best.join(own, &[], scratch, rt)
         })?;
     }
     drop(nearest);
@@ -113,8 +113,8 @@ pub(super) fn approximate_neighbours(
     Ok(lists)
 }
 
-/// Lets the neighbours of each point meet, if either is new since the last round. `order` keeps near
-/// points together, so that their neighbours stay in cache.
+/// The local join: compares two neighbours of a point if either is new since the last round. `order`
+/// keeps near points together, so that their neighbours stay in cache.
 fn descend(best: &Best, order: &[u32], width: usize, rt: &Runtime) -> Result<()> {
     /// Marks a neighbour that was listed before the last round, and sorts it after the new.
     const OLD: u32 = 1 << 31;
@@ -145,20 +145,20 @@ fn descend(best: &Best, order: &[u32], width: usize, rt: &Runtime) -> Result<()>
                 .flat_map(listing)
                 .map(|(&other, point)| (other & !OLD, point | (other & OLD)))
         })?;
-        let state = || (Meeting::default(), Vec::new());
-        rt.fold(blocks(order.len(), 64), state, |(meeting, circle), places| {
+        let state = || (JoinScratch::default(), Vec::new());
+        rt.fold(blocks(order.len(), 64), state, |(scratch, joined), places| {
             for point in order[places].iter().map(|&point| point as usize) {
                 let list = &lists[point * width..][..width];
-                circle.clear();
-                circle.extend_from_slice(list);
+                joined.clear();
+                joined.extend_from_slice(list);
                 let is_unlisted = |other: &&u32| {
                     list.iter().fold(true, |so_far, own| so_far & ((own ^ *other) & !OLD != 0))
                 };
-                circle.extend(listed_by.of(point).iter().filter(is_unlisted).take(width));
-                circle.sort_unstable();
-                let new = circle.partition_point(|&other| other < OLD);
-                circle.iter_mut().for_each(|other| *other &= !OLD);
-                best.meet(&circle[..new], &circle[new..], meeting, rt)?;
+                joined.extend(listed_by.of(point).iter().filter(is_unlisted).take(width));
+                joined.sort_unstable();
+                let new = joined.partition_point(|&other| other < OLD);
+                joined.iter_mut().for_each(|other| *other &= !OLD);
+                best.join(&joined[..new], &joined[new..], scratch, rt)?;
             }
             Ok(())
         })?;

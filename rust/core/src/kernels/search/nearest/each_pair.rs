@@ -6,31 +6,31 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use fearless_simd::prelude::*;
-use fearless_simd::{dispatch, f32x16};
+use fearless_simd::{dispatch, f32x16, u32x16};
 
-use super::rounded_squared;
-use super::shortlists::Shortlist;
+use super::Queries;
+use super::shortlist::{Refiner, Shortlist};
 use crate::kernels::quantised::{LANES, Panels, Quantised, ROWS};
 use crate::kernels::search::Tree;
 use crate::kernels::search::sieve::{Margin, Sieve};
 use crate::kernels::search::tree::WIDE_LEAF;
 use crate::kernels::search::walk::lanes;
-use crate::memory::reserved;
+use crate::memory::{reserved, zeroed};
 use crate::{Result, Runtime};
 
 /// With fewer columns, keeping two sets of shortlists costs more than halving the products saves.
 const MIN_DIMS: usize = 40;
 /// All shortlists are held at once, so the neighbours of all points may number only this many.
-const MAX_NEIGHBOURS: usize = 1 << 24;
+pub(super) const MAX_NEIGHBOURS: usize = 1 << 24;
 /// The most points in a block.
 const BLOCK: usize = 8 * WIDE_LEAF;
-/// Candidates beyond twice k that a shortlist may keep, before the search leaves it to the walk.
-const MOST_IN_DOUBT: usize = 96;
 
 struct Block {
     node: usize,
     span: Range<usize>,
     panels: Panels,
+    /// Pairs within a group are left out. Spare lanes repeat the first.
+    groups: [u32; BLOCK],
     lists: Mutex<Lists>,
 }
 
@@ -38,25 +38,41 @@ struct Lists {
     shortlists: Vec<Shortlist>,
     /// Negative infinity in spare lanes.
     reach: [f32; BLOCK],
+    /// How many points the block has been compared with.
+    compared: usize,
 }
 
-/// A sieved distance, and the places of its two points in their blocks.
-type Pair = (f32, u16, u16);
+/// A sieved distance above the places of its two points in their blocks.
+type Pair = u64;
 
 impl Block {
     fn lists(&self) -> MutexGuard<'_, Lists> {
         self.lists.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Takes a sieved distance, a place in this block and another point's position. False if too
-    /// many are in doubt.
-    fn offer(&self, k: usize, pairs: impl Iterator<Item = (f32, u16, usize)>) -> bool {
-        let Lists { shortlists, reach } = &mut *self.lists();
-        for (squared, place, other) in pairs {
-            let (shortlist, reach) = (&mut shortlists[place as usize], &mut reach[place as usize]);
-            if squared <= *reach && shortlist.push(squared, other) {
-                *reach = shortlist.trim(k);
-                if shortlist.len() > 2 * k + MOST_IN_DOUBT {
+    fn only_group(&self) -> Option<u32> {
+        self.groups.iter().all(|&group| group == self.groups[0]).then_some(self.groups[0])
+    }
+
+    /// Takes its `pairs` with `other`, in which its own places are byte number `side`. False if the
+    /// sieve proves of no use.
+    fn offer(
+        &self,
+        other: &Self,
+        pairs: &[Pair],
+        side: usize,
+        k: usize,
+        refiner: &mut Refiner,
+    ) -> bool {
+        let Lists { shortlists, reach, compared } = &mut *self.lists();
+        *compared += other.span.len();
+        for pair in pairs {
+            let [own, theirs] =
+                [side, 1 - side].map(|side| usize::from((pair >> (8 * side)) as u8));
+            let (squared, shortlist) = (f32::from_bits((pair >> 32) as u32), &mut shortlists[own]);
+            if squared <= reach[own] && shortlist.push(squared, other.span.start + theirs) {
+                reach[own] = shortlist.trim(k, self.span.start + own, refiner);
+                if !refiner.is_quick() && shortlist.is_unresolved(k, *compared) {
                     return false;
                 }
             }
@@ -65,20 +81,8 @@ impl Block {
     }
 }
 
-/// Fills `out` with `k` neighbours of each point. False if the walk suits the data better.
-pub(super) fn search_each_pair(
-    tree: &Tree,
-    k: usize,
-    out: &mut [u32],
-    rt: &Runtime,
-) -> Result<bool> {
-    let Some(sieve @ Sieve { integers: Some((points, error)), .. }) = &tree.sieve else {
-        return Ok(false);
-    };
-    let dims = tree.points.dims();
-    if (dims < MIN_DIMS && !rt.forces("products")) || out.len() > MAX_NEIGHBOURS {
-        return Ok(false);
-    }
+/// The nodes that are blocks, in order.
+fn block_nodes(tree: &Tree) -> Result<Vec<usize>> {
     let (mut nodes, mut pending) = (reserved(tree.nodes.len())?, vec![0]);
     while let Some(node) = pending.pop() {
         match tree.span(node).len() {
@@ -86,69 +90,82 @@ pub(super) fn search_each_pair(
             _ => pending.extend(tree.children(node).into_iter().rev()),
         }
     }
-    if boxes_prune(tree, sieve, &nodes, rt) {
-        return Ok(false);
-    }
+    Ok(nodes)
+}
+
+/// Whether this search beats the walk for `k` neighbours of each point.
+pub fn suits_each_pair(tree: &Tree, k: usize, rt: &Runtime) -> Result<bool> {
+    let is_wide = tree.is_wide() && (tree.points.dims() >= MIN_DIMS || rt.forces("products"));
+    Ok(is_wide
+        && tree.ids.len().saturating_mul(k) <= MAX_NEIGHBOURS
+        && !boxes_prune(tree, tree.sieve(rt)?, &block_nodes(tree)?, rt))
+}
+
+/// Each point's shortlist for `k` neighbours, of other `groups` if those are given. `None` if the
+/// sieve cannot tell the candidates apart.
+pub(super) fn shortlist_each_pair(
+    tree: &Tree,
+    groups: Option<&[u32]>,
+    k: usize,
+    rt: &Runtime,
+) -> Result<Option<Vec<Mutex<Shortlist>>>> {
+    let sieve @ Sieve { integers: Some((points, error)), .. } = tree.sieve(rt)? else {
+        return Ok(None);
+    };
+    let (dims, groups) = (tree.points.dims(), groups.unwrap_or(&tree.ids));
     let rt = rt.for_work(points.len().saturating_pow(2).saturating_mul(dims) / 100);
-    let blocks = rt.map(nodes.into_iter(), |node| {
+    let blocks = rt.map(block_nodes(tree)?.into_iter(), |node| {
         let (span, mut panels) = (tree.span(node), Panels::default());
         panels.fill(points, span.clone())?;
-        let mut lists =
-            Lists { shortlists: reserved(span.len())?, reach: [f32::NEG_INFINITY; BLOCK] };
-        for (size, reach) in points.sizes[span.clone()].iter().zip(&mut lists.reach) {
+        let (mut shortlists, mut reach) = (reserved(span.len())?, [f32::NEG_INFINITY; BLOCK]);
+        for (size, reach) in points.sizes[span.clone()].iter().zip(&mut reach) {
             let norm = f64::from(size.squared_length).sqrt() * 1.001 / (1.0 - f64::from(*error));
             let margin = Margin::of_differences(norm, dims).with_products(norm, *error);
-            lists.shortlists.push(Shortlist::new(margin, k)?);
+            shortlists.push(Shortlist::new(margin, k)?);
             *reach = f32::MAX;
         }
-        Ok(Block { node, span, panels, lists: Mutex::new(lists) })
+        let mut own_groups = [groups[span.start]; BLOCK];
+        own_groups[..span.len()].copy_from_slice(&groups[span.clone()]);
+        let lists = Mutex::new(Lists { shortlists, reach, compared: 0 });
+        Ok(Block { node, span, panels, groups: own_groups, lists })
     })?;
 
     // Blocks that are near in the tree come first, since they shorten the reach most.
     let count = blocks.len();
     let tiles = (0..count).flat_map(|apart| (apart..count).map(move |high| (high - apart, high)));
-    let is_crowded = AtomicBool::new(false);
-    let tiles = tiles.take_while(|_| !is_crowded.load(Relaxed));
-    rt.fold(tiles, <[Vec<Pair>; 2]>::default, |pairs, (low, high)| {
+    let has_given_up = AtomicBool::new(false);
+    let tiles = tiles.take_while(|_| !has_given_up.load(Relaxed));
+    let state = || (Vec::new(), Refiner::new(tree, Queries::own(tree), rt.level()));
+    rt.fold(tiles, state, |(pairs, refiner), (low, high)| {
         let (rows, others) = (&blocks[low], &blocks[high]);
+        if rows.only_group().is_some_and(|group| others.only_group() == Some(group)) {
+            return Ok(());
+        }
+        if pairs.is_empty() {
+            *pairs = zeroed(2 * (points.len().min(BLOCK).pow(2) + 1))?;
+        }
+        let half = pairs.len() / 2;
+        let (for_rows, for_others) = pairs.split_at_mut(half);
         let row_reach = rows.lists().reach;
         let reach = [row_reach, others.lists().reach];
-        dispatch!(rt.level(), simd => {
+        let counts = dispatch!(rt.level(), simd => {
             let farthest = reach.as_flattened().iter().fold(0, |most, reach| most.max(reach.to_bits().cast_signed()));
             if squared_gap(simd, sieve, dims, [rows.node, others.node]) > f32::from_bits(farthest as u32) {
-                return;
+                return [0; 2];
             }
-            sift(simd, points, [rows, others], &reach, pairs);
+            sift(simd, points, [rows, others], &reach, [for_rows, for_others])
         });
-        let [for_rows, for_others] = pairs;
-        let at = |block: &Block, place: u16| block.span.start + place as usize;
-        let kept = rows.offer(k, for_rows.drain(..).map(|(squared, row, other)| (squared, row, at(others, other))))
-            & others.offer(k, for_others.drain(..).map(|(squared, row, other)| (squared, other, at(rows, row))));
-        is_crowded.fetch_or(!kept, Relaxed);
+        let is_useful = rows.offer(others, &for_rows[..counts[0]], 1, k, refiner)
+            && others.offer(rows, &for_others[..counts[1]], 0, k, refiner);
+        has_given_up.fetch_or(!is_useful, Relaxed);
         Ok(())
     })?;
-    if is_crowded.into_inner() {
-        return Ok(false);
+    if has_given_up.into_inner() {
+        return Ok(None);
     }
-
-    let mut rest = out;
-    let outs = blocks
-        .into_iter()
-        .filter_map(|block| Some((rest.split_off_mut(..block.span.len() * k)?, block)));
-    rt.for_each(outs, |(out, block)| {
-        let shortlists = &mut block.lists().shortlists;
-        let lists = shortlists.iter_mut().zip(out.chunks_exact_mut(k)).zip(block.span.clone());
-        dispatch!(rt.level(), _ => for ((shortlist, list), position) in lists {
-            shortlist.finish(
-                tree,
-                list,
-                #[inline(always)]
-                |other| rounded_squared(tree.points.row(position), tree.points.row(other)),
-            );
-        });
-        Ok(())
-    })?;
-    Ok(true)
+    let mut all = reserved(points.len())?;
+    blocks.iter().for_each(|block| all.extend(block.lists().shortlists.drain(..).map(Mutex::new)));
+    Ok(Some(all))
 }
 
 /// Whether a quarter of the pairs of `nodes` are farther apart than two points of one leaf. The walk
@@ -158,7 +175,7 @@ fn boxes_prune(tree: &Tree, sieve: &Sieve, nodes: &[usize], rt: &Runtime) -> boo
     let mut apart = 0;
     for &node in sample.clone() {
         let first = tree.span(node).start;
-        let near = rounded_squared(points.row(first), points.row((first + 1) % points.len()));
+        let near = tree.rounded_squared(first, (first + 1) % points.len());
         let reach = sieve.frame.scale.apply(near.sqrt()).powi(2) as f32;
         for &other in sample.clone() {
             let gap = dispatch!(rt.level(), simd => squared_gap(simd, sieve, points.dims(), [node, other]));
@@ -184,41 +201,53 @@ fn squared_gap<S: Simd>(simd: S, sieve: &Sieve, dims: usize, nodes: [usize; 2]) 
     sums.reduce_sum()
 }
 
-/// Gathers the pairs within the `reach` of the row, and those within that of the other.
+/// Writes the pairs within the `reach` of the row, and those within that of the other, and counts them.
 #[inline(always)]
 fn sift<S: Simd>(
     simd: S,
     points: &Quantised,
     [rows, others]: [&Block; 2],
     reach: &[[f32; BLOCK]; 2],
-    [for_rows, for_others]: &mut [Vec<Pair>; 2],
-) {
-    let (len, is_diagonal) = (rows.span.len(), rows.node == others.node);
+    [for_rows, for_others]: [&mut [Pair]; 2],
+) -> [usize; 2] {
+    let (len, is_diagonal, mut counts) = (rows.span.len(), rows.node == others.node, [0; 2]);
     for (panel, first_other) in (0..others.panels.count()).zip((0..).step_by(LANES)) {
         let their_reach = f32x16::from_slice(simd, &reach[1][first_other..][..LANES]);
+        let their_groups = u32x16::from_slice(simd, &others.groups[first_other..][..LANES]);
+        let panel = others.panels.get(panel);
         for first in (if is_diagonal { first_other } else { 0 }..len).step_by(ROWS) {
             let group = [0, 1, 2, 3].map(|place| rows.span.start + (first + place).min(len - 1));
-            let tile = points.tile(simd, group, others.panels.get(panel));
-            let mut any = false;
-            for (place, squared) in tile.iter().enumerate() {
-                any |=
-                    squared.simd_le(their_reach.max(reach[0][(first + place) % BLOCK])).any_true();
+            let tile = points.tile(simd, group, panel);
+            let own_reach = &reach[0][first..][..ROWS];
+            let mut near = tile[0].simd_le(their_reach.max(own_reach[0]));
+            for place in 1..ROWS {
+                near |= tile[place].simd_le(their_reach.max(own_reach[place]));
             }
-            if !any {
+            if !near.any_true() {
                 continue;
             }
-            for (squared, row) in tile.into_iter().zip(first..len) {
-                let wanted =
-                    if is_diagonal { (1 << (row - first_other).min(LANES)) - 1 } else { u64::MAX };
-                let pair =
-                    |lane: usize| (squared[lane % LANES], row as u16, (first_other + lane) as u16);
-                for lane in lanes(squared.simd_le(reach[0][row]).to_bitmask() & wanted) {
-                    for_rows.push(pair(lane));
-                }
-                for lane in lanes(squared.simd_le(their_reach).to_bitmask() & wanted) {
-                    for_others.push(pair(lane));
-                }
+            // A bit for each pair of the tile, so that there is only one loop to mispredict.
+            let (mut bits, mut squared) = ([0; 2], [[0.0; LANES]; ROWS]);
+            for place in 0..ROWS {
+                let row = first + place;
+                let before = if is_diagonal { (row - first_other).min(LANES) } else { LANES };
+                let wanted = their_groups.simd_ne(rows.groups[row % BLOCK]).to_bitmask()
+                    & ((u64::from(row < len) << before) - u64::from(row < len));
+                bits[0] |= (tile[place].simd_le(own_reach[place]).to_bitmask() & wanted)
+                    << (place * LANES);
+                bits[1] |=
+                    (tile[place].simd_le(their_reach).to_bitmask() & wanted) << (place * LANES);
+                squared[place] = *tile[place];
+            }
+            for bit in lanes(bits[0] | bits[1]) {
+                let places = (first + bit / LANES) << 8 | (first_other + bit % LANES);
+                let pair = u64::from(squared.as_flattened()[bit].to_bits()) << 32 | places as u64;
+                (for_rows[counts[0]], for_others[counts[1]]) = (pair, pair);
+                counts = [0, 1].map(|side| counts[side] + (bits[side] >> bit & 1) as usize);
             }
         }
     }
+    counts
 }
+
+const _: () = assert!(BLOCK <= 1 << 8 && ROWS * LANES <= 64);

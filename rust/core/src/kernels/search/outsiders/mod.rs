@@ -4,11 +4,14 @@
 //! (mutual reachability). Ties go to the lower id. Groups and floors are given by position.
 
 mod narrow;
+mod seeds;
+mod short;
 mod wide;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use fearless_simd::dispatch;
+pub use seeds::Seeds;
 
 use super::Tree;
 use super::tree::NARROW_LEAF;
@@ -29,7 +32,11 @@ pub struct Link {
 
 impl Link {
     pub const UNKNOWN: u32 = u32::MAX;
-    pub const UNSEARCHED: Self = Self { squared: 0.0, to: Self::UNKNOWN };
+    pub const UNSEARCHED: Self = Self::none_within(0.0);
+
+    const fn none_within(squared: f64) -> Self {
+        Self { squared, to: Self::UNKNOWN }
+    }
 }
 
 /// The shortest link known for each group, shared among threads.
@@ -76,40 +83,20 @@ pub fn group_gaps(
 ) -> Result<Vec<f64>> {
     let bounds = Bounds::new(count)?;
     let mut links = filled(groups.len(), Link::UNSEARCHED)?;
-    find_outsiders(tree, groups, floors, Some(&bounds), &mut links, rt)?;
+    let search = Search::new(tree, groups, floors, Some(&bounds));
+    // The second neighbour shows that the first has no tie. Under floors, a later one may win.
+    search.seed(&mut None, if floors.is_some() { 6 } else { 2 }, &mut links, rt)?;
+    search.find(&mut links, rt)?;
     Ok((0..count as u32).map(|group| bounds.get(group)).collect())
 }
 
 /// Every point's link to its nearest other point.
 pub fn nearest_outsiders(tree: &Tree, rt: &Runtime) -> Result<Vec<Link>> {
     let mut links = filled(tree.ids.len(), Link::UNSEARCHED)?;
-    find_outsiders(tree, &tree.ids, None, None, &mut links, rt)?;
+    let search = Search::new(tree, &tree.ids, None, None);
+    search.seed(&mut None, 2, &mut links, rt)?;
+    search.find(&mut links, rt)?;
     Ok(links)
-}
-
-/// Finds the `links` that are unknown. With `bounds`, a link that is longer than the shortest of
-/// its group may stay unknown, with a better lower bound.
-pub fn find_outsiders(
-    tree: &Tree,
-    groups: &[u32],
-    floors: Option<&[f64]>,
-    bounds: Option<&Bounds>,
-    links: &mut [Link],
-    rt: &Runtime,
-) -> Result<()> {
-    let search = Search { tree, groups, node_groups: &node_groups(tree, groups)?, floors, bounds };
-    // In late rounds few points search, so a wide task takes many leaves to fill its lanes.
-    let leaves = if tree.sieve.is_some() { (groups.len() / 1024).clamp(1, 16) } else { 1 };
-    let tasks =
-        (0..).step_by(leaves * tree.task_size()).zip(links.chunks_mut(leaves * tree.task_size()));
-    rt.for_work(groups.len() * tree.points.dims() * 30).for_each(tasks, |(first, links)| {
-        dispatch!(rt.level(), simd => match &tree.sieve {
-            // A constant width turns the loops over columns into straight code.
-            None if tree.points.dims() == 2 => search.narrow(Walker::exact(simd, tree, 2), first, links, rt),
-            None => search.narrow(Walker::exact(simd, tree, tree.points.dims()), first, links, rt),
-            Some(sieve) => search.wide(simd, sieve, first, links, rt),
-        })
-    })
 }
 
 fn node_groups(tree: &Tree, groups: &[u32]) -> Result<Vec<u32>> {
@@ -127,8 +114,9 @@ fn node_groups(tree: &Tree, groups: &[u32]) -> Result<Vec<u32>> {
     Ok(of_node)
 }
 
+/// Groups are numbered below the number of points.
 #[derive(Clone, Copy)]
-struct Search<'a> {
+pub struct Search<'a> {
     tree: &'a Tree,
     groups: &'a [u32],
     node_groups: &'a [u32],
@@ -136,10 +124,42 @@ struct Search<'a> {
     bounds: Option<&'a Bounds>,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    pub fn new(
+        tree: &'a Tree,
+        groups: &'a [u32],
+        floors: Option<&'a [f64]>,
+        bounds: Option<&'a Bounds>,
+    ) -> Self {
+        Self { tree, groups, node_groups: &[], floors, bounds }
+    }
+
+    /// Finds the `links` that are unknown. With `bounds`, a link that is longer than the shortest of
+    /// its group may stay unknown, with a better lower bound.
+    pub fn find(self, links: &mut [Link], rt: &Runtime) -> Result<()> {
+        let (tree, dims) = (self.tree, self.tree.points.dims());
+        let search = Search { node_groups: &node_groups(tree, self.groups)?, ..self };
+        // In late rounds few points search, so a wide task takes many leaves to fill its lanes.
+        let leaves = if tree.is_wide() { (links.len() / 1024).clamp(1, 16) } else { 1 };
+        let (rt, task_size) = (&rt.for_work(links.len() * dims * 30), leaves * tree.task_size());
+        let matrix = tree.is_short.then(|| tree.matrix(rt)).transpose()?;
+        rt.for_each((0..).step_by(task_size).zip(links.chunks_mut(task_size)), |(first, links)| {
+            if let Some(matrix) = matrix {
+                search.short(matrix, first, links);
+                return Ok(());
+            }
+            dispatch!(rt.level(), simd => match dims {
+                _ if tree.is_wide() => search.wide(simd, tree.sieve(rt)?, first, links, rt),
+                // A constant width turns the loops over columns into straight code.
+                2 => search.narrow(Walker::exact(simd, tree, 2), first, links, rt),
+                _ => search.narrow(Walker::exact(simd, tree, dims), first, links, rt),
+            })
+        })
+    }
+
     /// Sets up the search of the leaf whose `links` start at position `first`, if it needs one.
     #[inline(always)]
-    fn start(self, first: usize, links: &[Link]) -> Option<Seekers> {
+    fn start(self, first: usize, links: &[Link]) -> Option<Queries> {
         // Most leaves of a late round lie inside one group, far from its shortest link.
         if let Some(bounds) = self.bounds {
             let is_idle = |(link, &group): (&Link, &u32)| {
@@ -149,7 +169,7 @@ impl Search<'_> {
                 return None;
             }
         }
-        let mut seekers = Seekers {
+        let mut queries = Queries {
             active: 0,
             common_group: MIXED,
             groups: [MIXED; NARROW_LEAF],
@@ -159,17 +179,17 @@ impl Search<'_> {
         for (lane, (link, &group)) in links.iter().zip(&self.groups[first..]).enumerate() {
             let (limit, is_active) = self.limit(first + lane, link);
             let floor = self.floor(first + lane);
-            seekers.active |= u64::from(is_active) << lane;
-            (seekers.groups[lane], seekers.floors[lane]) = (group, floor);
-            seekers.limits[lane] = [-1.0, limit][usize::from(is_active)];
+            queries.active |= u64::from(is_active) << lane;
+            (queries.groups[lane], queries.floors[lane]) = (group, floor);
+            queries.limits[lane] = [-1.0, limit][usize::from(is_active)];
         }
-        let group = seekers.groups[lanes(seekers.active).next()?];
+        let group = queries.groups[lanes(queries.active).next()?];
         let alike = (0..NARROW_LEAF)
-            .fold(0, |bits, lane| bits | u64::from(seekers.groups[lane] == group) << lane);
-        if seekers.active & !alike == 0 {
-            seekers.common_group = group;
+            .fold(0, |bits, lane| bits | u64::from(queries.groups[lane] == group) << lane);
+        if queries.active & !alike == 0 {
+            queries.common_group = group;
         }
-        Some(seekers)
+        Some(queries)
     }
 
     /// The longest link of interest to the point at `position`, and whether it must search.
@@ -189,6 +209,25 @@ impl Search<'_> {
     }
 
     #[inline(always)]
+    fn floor_of(self, a: usize, b: usize) -> f64 {
+        self.floor(a).max(self.floor(b))
+    }
+
+    /// Whether a link of length `squared` to the position `to` would replace `best`.
+    #[inline(always)]
+    fn beats(self, best: Link, to: u32, squared: f64) -> bool {
+        let id = |position: u32| self.tree.ids.get(position as usize).unwrap_or(&u32::MAX);
+        squared < best.squared || (squared == best.squared && id(to) < id(best.to))
+    }
+
+    #[inline(always)]
+    fn improve(self, best: &mut Link, to: u32, squared: f64) {
+        if self.beats(*best, to, squared) {
+            *best = Link { squared, to };
+        }
+    }
+
+    #[inline(always)]
     fn skips(self, node: usize, common_group: u32) -> bool {
         (common_group != MIXED) & (self.node_groups[node] == common_group)
     }
@@ -202,7 +241,7 @@ impl Search<'_> {
 }
 
 /// The points of one narrow leaf, by lane.
-struct Seekers {
+struct Queries {
     /// One bit for each point that searches.
     active: u64,
     /// The group of all active lanes, or `MIXED`.

@@ -20,13 +20,13 @@ impl Search<'_> {
     ) -> Result<()> {
         let simd = walker.simd;
         for (first, links) in (first..).step_by(NARROW_LEAF).zip(links.chunks_mut(NARROW_LEAF)) {
-            let Some(seekers) = self.start(first, links) else { continue };
+            let Some(queries) = self.start(first, links) else { continue };
             let mut nearest = Nearest {
                 search: self,
-                common_group: seekers.common_group,
-                groups: i64x8::load_array(simd, seekers.groups.map(i64::from)),
-                floors: f64x8::load_array(simd, seekers.floors),
-                squared: f64x8::load_array(simd, seekers.limits),
+                common_group: queries.common_group,
+                groups: i64x8::load_array(simd, queries.groups.map(i64::from)),
+                floors: f64x8::load_array(simd, queries.floors),
+                squared: f64x8::load_array(simd, queries.limits),
                 tags: i64x8::splat(simd, i64::MAX),
             };
             let dims = walker.panel.len();
@@ -36,11 +36,11 @@ impl Search<'_> {
             );
             walker.walk(Some(first), &mut nearest);
             let (squared, tags) = (*nearest.squared, *nearest.tags);
-            for lane in lanes(seekers.active) {
+            for lane in lanes(queries.active) {
                 links[lane] = Link { squared: squared[lane], to: tags[lane] as u32 };
-                self.record(links[lane], seekers.groups[lane]);
+                self.record(links[lane], queries.groups[lane]);
             }
-            if self.tree.sieve.is_some() {
+            if self.tree.is_wide() {
                 rt.check()?;
             }
         }

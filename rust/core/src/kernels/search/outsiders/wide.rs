@@ -4,7 +4,6 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, u32x16};
 
 use super::{Link, MIXED, Search};
-use crate::kernels::distance::squared_distance;
 use crate::kernels::search::sieve::{Margin, Sieve};
 use crate::kernels::search::sifting::Sifter;
 use crate::kernels::search::tree::WIDE_LEAF;
@@ -27,13 +26,13 @@ impl Search<'_> {
         loop {
             rt.check()?;
             let must_search = |&position: &usize| self.limit(position, &links[position - first]).1;
-            let seekers: Vec<usize> =
+            let queries: Vec<usize> =
                 waiting.by_ref().filter(must_search).take(WIDE_LEAF).collect();
-            let (Some(&home), Some(&last)) = (seekers.first(), seekers.last()) else {
+            let (Some(&home), Some(&last)) = (queries.first(), queries.last()) else {
                 return Ok(());
             };
-            if let Some(found) = self.sift(&mut sifter, sieve, &seekers)? {
-                for (&position, link) in seekers.iter().zip(found) {
+            if let Some(found) = self.sift(&mut sifter, sieve, &queries)? {
+                for (&position, link) in queries.iter().zip(found) {
                     links[position - first] = link;
                     self.record(link, self.groups[position]);
                 }
@@ -44,41 +43,41 @@ impl Search<'_> {
         }
     }
 
-    /// The links of `seekers`, or `None` if the sieve cannot tell the candidates apart.
+    /// The links of `queries`, or `None` if the sieve cannot tell the candidates apart.
     #[inline(always)]
     fn sift<S: Simd>(
         self,
         sifter: &mut Sifter<S>,
         sieve: &Sieve,
-        seekers: &[usize],
+        queries: &[usize],
     ) -> Result<Option<[Link; WIDE_LEAF]>> {
-        let Some(margins) = sifter.load(&self.tree.points, seekers)? else { return Ok(None) };
-        let mut groups = [self.groups[seekers[0]]; WIDE_LEAF];
+        let Some(margins) = sifter.load(&self.tree.points, queries)? else { return Ok(None) };
+        let mut groups = [self.groups[queries[0]]; WIDE_LEAF];
         groups
             .iter_mut()
-            .zip(seekers)
+            .zip(queries)
             .for_each(|(group, &position)| *group = self.groups[position]);
         let mut nearest = Nearest {
             search: self,
             sieve,
-            seekers,
+            queries,
             groups,
             common_group: if groups == [groups[0]; WIDE_LEAF] { groups[0] } else { MIXED },
             margins,
             reach: [f32x16::splat(sifter.simd(), f32::NEG_INFINITY); 2],
             passed: Vec::new(),
-            most: sifter.most_in_doubt(true).saturating_mul(WIDE_LEAF),
+            compared: 0,
             measured: 0,
             links: [Link::UNSEARCHED; WIDE_LEAF],
         };
-        for (lane, &position) in seekers.iter().enumerate() {
+        for (lane, &position) in queries.iter().enumerate() {
             let limit = self.limit(position, &Link::UNSEARCHED).0;
             nearest.links[lane].squared = limit;
             nearest.reach[lane / 16][lane % 16] = sieve.limit(margins[lane], limit);
         }
-        sifter.walk(Some(seekers[0]), &mut nearest);
+        sifter.walk(Some(queries[0]), &mut nearest);
         nearest.measure_passed();
-        Ok((nearest.measured <= nearest.most).then_some(nearest.links))
+        Ok((!nearest.is_unresolved()).then_some(nearest.links))
     }
 }
 
@@ -89,7 +88,7 @@ struct Nearest<'a, S: Simd> {
     search: Search<'a>,
     sieve: &'a Sieve,
     /// Positions, by lane.
-    seekers: &'a [usize],
+    queries: &'a [usize],
     groups: [u32; WIDE_LEAF],
     /// The group of all lanes, or `MIXED`.
     common_group: u32,
@@ -97,17 +96,23 @@ struct Nearest<'a, S: Simd> {
     reach: [f32x16<S>; 2],
     /// The sieved value, lane and position of the pairs that wait to be measured.
     passed: Vec<(f32, u32, u32)>,
-    /// How many pairs are worth measuring one by one, and how many have been.
-    most: usize,
+    /// How many points the lanes have been compared with, and how many pairs have been measured.
+    compared: usize,
     measured: usize,
     links: [Link; WIDE_LEAF],
 }
 
 impl<S: Simd> Nearest<'_, S> {
+    /// Whether measuring all points in lanes would be faster than these pairs one by one.
+    #[inline(always)]
+    fn is_unresolved(&self) -> bool {
+        self.measured > 8 * WIDE_LEAF + 2 * self.compared && self.search.tree.sparse_rows.is_none()
+    }
+
     #[inline(never)]
     fn pass(&mut self, lane: usize, position: usize, sieved: f32) {
         let (search, margin) = (self.search, self.margins[lane]);
-        let floor = search.floor(self.seekers[lane]).max(search.floor(position));
+        let floor = search.floor_of(self.queries[lane], position);
         if floor > self.links[lane].squared {
             return;
         }
@@ -125,26 +130,21 @@ impl<S: Simd> Nearest<'_, S> {
 
     #[inline(never)]
     fn measure_passed(&mut self) {
-        let Search { tree, .. } = self.search;
+        let search = self.search;
         // The last to pass are mostly the nearest.
         while let Some((sieved, lane, to)) = self.passed.pop() {
             let (lane, position) = (lane as usize, to as usize);
-            let (own, best) = (self.seekers[lane], self.links[lane]);
-            let beats_best = |squared: f64| {
-                let wins_tie =
-                    || best.to == Link::UNKNOWN || tree.ids[position] < tree.ids[best.to as usize];
-                squared < best.squared || (squared == best.squared && wins_tie())
-            };
-            let floor = self.search.floor(own).max(self.search.floor(position));
-            if sieved > self.reach[lane / 16][lane % 16] || !beats_best(floor) {
+            let (own, best) = (self.queries[lane], self.links[lane]);
+            let floor = search.floor_of(own, position);
+            if sieved > self.reach[lane / 16][lane % 16]
+                || !search.beats(best, to, floor)
+                || self.is_unresolved()
+            {
                 continue;
             }
             self.measured += 1;
-            let squared = floor.max(match &tree.patterns {
-                Some(patterns) => patterns.squared_distance(&tree.points, own, position),
-                None => squared_distance(tree.points.row(own), tree.points.row(position)),
-            });
-            if beats_best(squared) {
+            let squared = floor.max(search.tree.squared_distance(own, position));
+            if search.beats(best, to, squared) {
                 self.links[lane] = Link { squared, to };
                 let reach = &mut self.reach[lane / 16][lane % 16];
                 *reach = reach.min(self.sieve.limit(self.margins[lane], squared));
@@ -161,11 +161,12 @@ impl<S: Simd> Visitor<f32x16<S>, 2> for Nearest<'_, S> {
 
     #[inline(always)]
     fn skips(&self, node: usize) -> bool {
-        self.search.skips(node, self.common_group) | (self.measured > self.most)
+        self.search.skips(node, self.common_group) | self.is_unresolved()
     }
 
     #[inline(always)]
     fn visit(&mut self, position: usize, squared: [f32x16<S>; 2]) {
+        self.compared += usize::from(!self.is_unresolved());
         let near = within(squared, self.reach);
         if near == 0 {
             return;

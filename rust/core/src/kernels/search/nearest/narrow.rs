@@ -6,8 +6,9 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{f64x8, mask64x8, u64x8};
 
-use super::{ID_MASK, Seekers};
+use super::Queries;
 use crate::kernels::distance::pack;
+use crate::kernels::search::measuring::ID_MASK;
 use crate::kernels::search::tree::{ID_BITS, NARROW_LEAF};
 use crate::kernels::search::walk::{ExactWalker, Visitor, lanes};
 
@@ -22,7 +23,7 @@ type Block<S> = [f64x8<S>; BLOCK];
 pub(super) fn search_narrow<S: Simd>(
     mut walker: ExactWalker<S>,
     positions: &[u32],
-    seekers: Seekers,
+    queries: Queries,
     k: usize,
     out: &mut [u32],
 ) {
@@ -31,14 +32,14 @@ pub(super) fn search_narrow<S: Simd>(
     let (mut squared, mut queued) = ([unset; BLOCK], [0; BLOCK]);
     let mut scanned = [unset; SCAN];
     let dims = walker.panel.len();
-    for (out, first) in out.chunks_mut(NARROW_LEAF * k).zip((seekers.first..).step_by(NARROW_LEAF))
+    for (out, first) in out.chunks_mut(NARROW_LEAF * k).zip((queries.first..).step_by(NARROW_LEAF))
     {
-        pack(&seekers.points.cells()[first * dims..][..out.len() / k * dims], &mut walker.panel);
-        let seekers = Seekers { first, ..seekers };
+        pack(&queries.points.cells()[first * dims..][..out.len() / k * dims], &mut walker.panel);
+        let queries = Queries { first, ..queries };
         let mut best = SortedLanes {
             simd: walker.simd,
             ids: &walker.tree.ids,
-            seekers,
+            queries,
             k,
             blocks: &mut blocks,
             filled: 0,
@@ -49,7 +50,7 @@ pub(super) fn search_narrow<S: Simd>(
             queued: &mut queued,
             queue_len: 0,
         };
-        walker.walk(seekers.home(), &mut best);
+        walker.walk(queries.home(), &mut best);
         if best.queue_len > 0 {
             best.merge_block();
         }
@@ -64,7 +65,7 @@ pub(super) fn search_narrow<S: Simd>(
 struct SortedLanes<'a, S: Simd> {
     simd: S,
     ids: &'a [u32],
-    seekers: Seekers<'a>,
+    queries: Queries<'a>,
     k: usize,
     /// The sorted keys, of which the first `filled` blocks are in use.
     blocks: &'a mut [Block<S>],
@@ -121,7 +122,7 @@ impl<S: Simd> SortedLanes<'_, S> {
             let position = self.queued[place] as usize;
             let bits: u64x8<S> = self.squared[place].to_bits();
             let rounded = (bits + ID_MASK / 2 + ((bits >> ID_BITS) & 1)) & !ID_MASK;
-            let own_lane = self.seekers.own_lane(position);
+            let own_lane = self.queries.own_lane(position);
             let left_out = if place < self.queue_len { own_lane } else { u64::MAX };
             let keys = f64x8::from_bits(rounded | u64::from(self.ids[position]));
             *key = mask64x8::from_bitmask(self.simd, left_out).select(unset, keys);

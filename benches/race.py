@@ -22,6 +22,8 @@ class Runners:
     peers: dict[str, Callable]
     check: Callable = same_numbers
     """Raises unless our result and a peer's agree."""
+    peer_factor: float = 1
+    """Multiplies the times of peers that do only a known share of their work."""
 
 
 @dataclass

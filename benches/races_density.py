@@ -47,6 +47,22 @@ def dcvi_with_cores_reused(n_rows, n_columns):
     return Runners(lambda: fastcvi.dcvi_score(X, y, cores=cores), peers)
 
 
+def dcvi_growth():
+    small, large = blobs(1_000_000, 2), blobs(10_000_000, 2)
+    peers = {"13 times our call on 1,000,000": lambda: fastcvi.dcvi_score(*small)}
+    return Runners(lambda: fastcvi.dcvi_score(*large), peers, both_finite, 13)
+
+
+def disco_against_mstdcvi():
+    X, y = blobs(1_000_000, 2)
+    peers = {"3 times MSTDCVI().fit": lambda: fastcvi.MSTDCVI().fit(X).n_clusters_}
+    return Runners(lambda: fastcvi.disco_score(X, y), peers, both_finite, 3)
+
+
+def both_finite(ours, theirs):
+    assert np.isfinite([ours, theirs]).all()
+
+
 def mstdcvi_against_hdbscan():
     from fast_hdbscan import HDBSCAN
     from fast_plscan import PLSCAN
@@ -78,5 +94,7 @@ RACES = [
         ]
     ),
     Race("dcvi_score with cores=, 1,000,000 x 2", 3, partial(dcvi_with_cores_reused, 1_000_000, 2)),
+    Race("dcvi_score, 10,000,000 x 2", 1, dcvi_growth),
+    Race("disco_score, 1,000,000 x 2", 1, disco_against_mstdcvi),
     Race("MSTDCVI().fit, 1,000,000 x 2", 12, mstdcvi_against_hdbscan),
 ]

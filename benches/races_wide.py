@@ -1,4 +1,4 @@
-"""Real embeddings and pixels, many clusters, ties, and the algorithms that propose clusterings."""
+"""Real embeddings and pixels, many clusters, and the algorithms that propose clusterings."""
 
 import os
 from functools import partial
@@ -24,6 +24,13 @@ def embeddings(name):
         return arrays["X"].astype(np.float32), arrays["y"]
 
 
+def without_copies(name):
+    """DCVI counts a repeated row once, and its building blocks would not."""
+    X, y = embeddings(name)
+    rows = np.sort(np.unique(X, axis=0, return_index=True)[1])
+    return X[rows], y[rows]
+
+
 def many_clusters(n_rows, n_columns):
     X, y = blobs(n_rows, n_columns, centers=2000)
     return X.astype(np.float32), y
@@ -38,19 +45,23 @@ def in_float32(name, make_data, **options):
     return Runners(runners.ours, runners.peers, near)
 
 
-def estimate(n_rows, n_columns):
-    X, y = blobs(n_rows, n_columns)
-    X = X.astype(np.float32)
+def estimate(n_rows, n_columns, step=1):
+    """The exact time is taken on every `step`-th row, and extrapolated quadratically."""
+    rng = np.random.default_rng(0)
+    y = rng.integers(10, size=n_rows)
+    X = rng.standard_normal((n_rows, n_columns), np.float32)
+    X += rng.uniform(-10, 10, (10, n_columns)).astype(np.float32)[y]
 
     def check(ours, exact):
         assert ours.low <= exact <= ours.high
 
-    peers = {"our exact silhouette": lambda: fastcvi.silhouette_score(X, y)}
-    return Runners(lambda: fastcvi.silhouette_estimate(X, y), peers, check)
+    name = "our exact silhouette" + (", extrapolated" if step > 1 else "")
+    peers = {name: partial(fastcvi.silhouette_score, X[::step].copy(), y[::step])}
+    return Runners(lambda: fastcvi.silhouette_estimate(X, y), peers, check, step**2)
 
 
-def neighbours(make_rows, exact):
-    X = make_rows()
+def neighbours(make_data, exact):
+    X, _ = make_data()
     brute = NearestNeighbors(n_neighbors=15, algorithm="brute")
 
     def check(ours, theirs):
@@ -90,12 +101,17 @@ def leiden(name):
 RACES = [
     *(
         Race(f"dcvi_score, {name}", target, partial(dcvi_against_building_blocks, data, 70_000))
-        for name, target in [("clinc150", 4), ("mnist10k", 6), ("mnist70k_pca50", 6)]
-        for data in [partial(embeddings, name)]
+        for name, target in {
+            "clinc150": 4,
+            "banking77": 4,
+            "mnist10k": 6,
+            "mnist70k_pca50": 6,
+        }.items()
+        for data in [partial(without_copies, name)]
     ),
     *(
         Race(f"silhouette_score, {name}", target, partial(in_float32, "silhouette_score", data))
-        for name, target in [("clinc150", 4), ("mnist10k", 3)]
+        for name, target in [("clinc150", 4), ("banking77", 4), ("mnist10k", 3)]
         for data in [partial(embeddings, name)]
     ),
     *(
@@ -110,11 +126,11 @@ RACES = [
         ]
     ),
     Race("silhouette_estimate, 60,000 x 300", 25, partial(estimate, 60_000, 300)),
-    Race("15 neighbours, eye(3000)", 1, partial(neighbours, partial(np.eye, 3000), True)),
+    Race("silhouette_estimate, 1,000,000 x 384", 400, partial(estimate, 1_000_000, 384, 25)),
     Race(
         "15 approximate neighbours, mnist70k_pca50",
         10,
-        partial(neighbours, lambda: embeddings("mnist70k_pca50")[0], False),
+        partial(neighbours, partial(embeddings, "mnist70k_pca50"), False),
     ),
     Race("k-means for k = 2..30, 10,000 x 12", 5, partial(kmeans, 10_000, 12)),
     Race("Leiden at 12 resolutions, mnist70k_pca50", 5, partial(leiden, "mnist70k_pca50")),

@@ -30,6 +30,7 @@ def table_row(race, seconds):
     peer_times = {}
     for name, peer in runners.peers.items():
         theirs, peer_times[name] = best_time(peer, seconds)
+        peer_times[name] *= runners.peer_factor
         runners.check(ours, theirs)
     peer = min(peer_times, key=peer_times.get)
     ratio = peer_times[peer] / our_time

@@ -16,7 +16,8 @@ from .._table.columns import is_column
 from .._table.labels import wrong_length
 from .._table.tables import take_rows
 from .._table.weights import Weighted
-from .graphs import fused, paired_parts
+from .fusion import reduction
+from .graphs import paired_parts
 from .tasks import Gap, join_rows, join_values, length, merge_tree, run, run_pair, seal
 
 T = TypeVar("T")
@@ -103,8 +104,7 @@ class Chunks:
         return join_rows(*rows), join_rows(*labels)
 
     def _merged(self, partial: Callable[[Any, Any], T], merge: Callable[[T, T], T]) -> Any:
-        tasks = self._tasks(partial)
-        return fused(merge_tree(tasks, merge), tasks).compute()
+        return reduction(zip(self._rows, self._label_parts, strict=True), partial, merge).compute()
 
     def _tasks(self, work: Callable[[Any, Any], Any]) -> list[Any]:
         shared = seal(work)

@@ -1,25 +1,16 @@
-"""The task graph behind the chunks: one for X and its labels, and one task for each chunk."""
+"""The chunks of X and its labels on one task graph, so that their rows stay paired."""
 
-import os
 import re
 from itertools import combinations
 from typing import Any
 from uuid import uuid4
 
 import dask.array as da
-from dask.base import get_scheduler
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
-from dask.optimization import cull
-from dask.task_spec import Alias, Task
 from dask.utils import ensure_dict, key_split
 
 from .._table.arrays import is_dask
-
-MAX_FUSED = 12
-"""More steps than this may be worth running in parallel."""
-_TASKS_PER_THREAD = 4
-"""Chunks share a task only if every thread still gets this many."""
 
 _MOVES_ROWS = re.compile("shuffle|join|merge|sort")
 _ORDERS_BY_ARRIVAL = re.compile("diskshuffle|(shuffle|hash-join)-transfer")
@@ -79,7 +70,7 @@ def _keys(parts: list[Any], names: re.Pattern[str]) -> set[Any]:
 def _on_one_graph(*collections: list[Any]) -> list[list[Any]]:
     """The same chunks on a graph of one layer. Each use of a chunk copies the list of layers, and
     a concatenation has several for each chunk."""
-    if any(_is_annotated(parts[0]) for parts in collections):
+    if any(is_annotated(parts[0]) for parts in collections):
         return list(collections)
     graph = {key: step for parts in collections for key, step in ensure_dict(parts[0].dask).items()}
     name = f"fastcvi-input-{uuid4().hex}"
@@ -87,56 +78,6 @@ def _on_one_graph(*collections: list[Any]) -> list[list[Any]]:
     return [[Delayed(part.key, layered, layer=name) for part in parts] for parts in collections]
 
 
-def fused(result: Any, chunk_tasks: list[Any]) -> Any:
-    """`result`, with each of `chunk_tasks` running the steps that only it needs.
-
-    Dask fuses only straight chains, and X and its labels usually fork from one source and meet
-    again. Left apart, each step waits for the scheduler about as long as a chunk takes to count,
-    and the chunk stays in the worker's memory meanwhile.
-    """
-    if _is_annotated(result):
-        return result
-    graph, dependencies = cull(ensure_dict(result.dask), [result.key])
-    dependents: dict[Any, set[Any]] = {key: set() for key in graph}
-    steps = {}
-    for key, step in graph.items():
-        for earlier in dependencies[key]:
-            dependents[earlier].add(key)
-        if isinstance(step, (Task, Alias)):
-            if not step.block_fusion:
-                steps[key] = step
-        elif dependencies[key] == [step]:
-            steps[key] = Alias(key, step)
-    for task in chunk_tasks:
-        group = [task.key]
-        for key in group:
-            for earlier in dependencies[key]:
-                is_own = earlier in steps and dependents[earlier].issubset(group)
-                if is_own and earlier not in group and len(group) < MAX_FUSED:
-                    group.append(earlier)
-                    del graph[earlier]
-        if len(group) > 1:
-            graph[task.key] = Task.fuse(*(steps[key] for key in group), key=task.key)
-    _batch(graph, {key for task in chunk_tasks for key in dependents[task.key]})
-    return Delayed(result.key, graph)
-
-
-def _batch(graph: dict[Any, Any], merges: set[Any]) -> None:
-    """Makes one task of each of `merges` and its chunks, unless those need data from elsewhere."""
-    if len(merges) < _TASKS_PER_THREAD or not 0 < _TASKS_PER_THREAD * _threads() <= len(merges):
-        return
-    for key in merges:
-        chunks = [graph[each] for each in graph[key].dependencies]
-        # All that they may need is the function that every chunk runs.
-        if len({each for chunk in chunks for each in chunk.dependencies}) <= 1:
-            graph[key] = Task.fuse(graph[key], *(graph.pop(chunk.key) for chunk in chunks), key=key)
-
-
-def _threads() -> int:
-    client: Any = getattr(get_scheduler(), "__self__", None)
-    return sum(client.nthreads().values()) if hasattr(client, "nthreads") else os.cpu_count() or 1
-
-
-def _is_annotated(value: Any) -> bool:
+def is_annotated(value: Any) -> bool:
     """Annotations, such as the resources that a step needs, live in layers and would be lost."""
     return any(layer.annotations for layer in getattr(value.dask, "layers", {}).values())

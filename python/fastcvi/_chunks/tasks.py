@@ -79,11 +79,11 @@ def run_pair(work: Sealed, rows: Any, labels: Any, others: Any, their_labels: An
 def merge_tree(tasks: list[Any], merge: Callable[[Any, Any], Any]) -> Any:
     while len(tasks) > 1:
         starts = range(0, len(tasks), FAN_IN)
-        tasks = [delayed(_merge)(merge, *tasks[start : start + FAN_IN]) for start in starts]
+        tasks = [delayed(merge_results)(merge, *tasks[start : start + FAN_IN]) for start in starts]
     return tasks[0]
 
 
-def _merge(merge: Callable[[Any, Any], Any], *results: Sealed | Gap) -> Sealed | Gap:
+def merge_results(merge: Callable[[Any, Any], Any], *results: Sealed | Gap) -> Sealed | Gap:
     if Gap.MISALIGNED in results:
         return Gap.MISALIGNED
     found = [result.value for result in results if isinstance(result, Sealed)]

@@ -25,6 +25,7 @@ def read_gower(X: Any, categorical: Categorical, weights: NDArray[Any] | None) -
     numbers, codes = [], []
     for place, is_coded in enumerate(coded_columns(categorical, source.names)):
         column = source.column(place)
+        column = column._replace(values=np.ascontiguousarray(column.values))
         if place in source.orders and column.categories is not None and not is_coded:
             ranks = find_levels([*map(plain_level, column.categories)], source.orders[place])
             column = Column(column.name, np.append(ranks, np.nan)[column.values])

@@ -94,10 +94,7 @@ def read_labels_and_skipped(
     if weights is not None:
         partition, kept = found.partition.weighted(read_chunk_weights(weights, length))
         if len(kept) < min_clusters <= len(found.names):
-            raise ValueError(
-                f"labels must hold at least {min_clusters} clusters, but only {len(kept)} have "
-                "a sample_weight above 0"
-            )
+            raise too_few_weighted(len(kept), min_clusters)
         found = Labels(partition, found.names[kept])
     if len(found.names) < min_clusters:
         left_out = found.partition.sizes.sum() < length
@@ -188,6 +185,13 @@ def too_few_clusters(clusters: int, least: int, noise_label: object) -> ValueErr
     return ValueError(
         f"{message} once rows labelled {noise_label!r} are left out as noise; "
         "pass noise_label=None to count them as a cluster"
+    )
+
+
+def too_few_weighted(clusters: int, least: int) -> ValueError:
+    return ValueError(
+        f"labels must hold at least {least} clusters, but only {clusters} have "
+        "a sample_weight above 0"
     )
 
 

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .arrays import borrowable, check_resolution, check_shape, fits_floats, is_sparse
-from .columns import Column
+from .columns import Column, read_column
 from .sparse import Csr, as_scipy_sparse, densify, read_sparse
-from .tables import as_table, column_names, copied_numbers, plain_numbers, read_columns
+from .tables import as_table, column_names, copied_numbers, plain_numbers, raw_columns, read_columns
 
 
 def read_points(X: Any) -> NDArray[Any]:
@@ -53,9 +53,11 @@ def is_binary(rows: NDArray[Any] | Csr) -> bool:
 
 
 def is_plain_binary(X: Any) -> bool:
-    """`is_binary` for any table, and False if its columns would have to be read to find out."""
-    plain = as_scipy_sparse(X) is not None or plain_numbers(as_table(X)) is not None
-    return plain and is_binary(read_rows(X))
+    """`is_binary` for any table. Text, categories and missing cells are not."""
+    if as_scipy_sparse(X) is not None or plain_numbers(table := as_table(X)) is not None:
+        return is_binary(read_rows(X))
+    columns = map(read_column, column_names(table), raw_columns(table))
+    return all(c.kind == "number" and is_binary(borrowable(c.values)[:, None]) for c in columns)
 
 
 def coordinates(column: Column) -> NDArray[Any]:

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 
 use crate::arrays::{Array, require, table};
 use crate::call::{Jobs, run, to_exception};
-use crate::partition::PyPartition;
+use crate::partition::{PyPartition, unwrapped};
 
 type Integers<'py> = PyReadonlyArray1<'py, i64>;
 
@@ -105,7 +105,7 @@ fn adjusted_rand_table<'py>(
     labelings: Vec<PyRef<PyPartition>>,
     n_jobs: Jobs,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let partitions: Vec<_> = labelings.iter().map(|labels| &labels.0).collect();
+    let partitions = unwrapped(&labelings);
     require(partitions.windows(2).all(|two| two[0].codes().len() == two[1].codes().len()))?;
     let values = run(py, n_jobs, |rt| rand::adjusted_rand_table(&partitions, rt))?;
     table(py, values, partitions.len(), partitions.len())

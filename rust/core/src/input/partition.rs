@@ -1,5 +1,7 @@
 //! Labels, renumbered 0..k in sorted order.
 
+use std::sync::Mutex;
+
 use fearless_simd::dispatch;
 
 use super::Cell;
@@ -9,6 +11,13 @@ use crate::{Error, Result, Runtime};
 
 /// The code of a row that is in no cluster.
 pub const NOISE: u32 = u32::MAX;
+
+/// The codes of the last partition, for the next to write over. Dask has its workers' allocator
+/// return memory at once, and faulting it in again takes a tenth of the time that counting does.
+/// Nobody waits for this lock, because a fork can leave it held for ever.
+static SPARE_CODES: Mutex<Vec<u32>> = Mutex::new(Vec::new());
+/// From 64 kB, which is what Dask lets the allocator keep, to 32 MB.
+const SPARE_LENGTHS: std::ops::Range<usize> = 1 << 14..1 << 23;
 
 pub struct Partition {
     codes: Vec<u32>,
@@ -26,6 +35,27 @@ pub struct Members {
 impl Members {
     pub fn of(&self, cluster: usize) -> &[u32] {
         &self.rows[self.starts[cluster]..self.starts[cluster + 1]]
+    }
+}
+
+impl Drop for Partition {
+    fn drop(&mut self) {
+        if SPARE_LENGTHS.contains(&self.codes.capacity())
+            && let Ok(mut spare) = SPARE_CODES.try_lock()
+        {
+            *spare = std::mem::take(&mut self.codes);
+        }
+    }
+}
+
+/// An empty vector with room for `len` codes.
+fn room_for_codes(len: usize) -> Result<Vec<u32>> {
+    match SPARE_CODES.try_lock() {
+        Ok(mut spare) if (len..2 * len).contains(&spare.capacity()) => {
+            spare.clear();
+            Ok(std::mem::take(&mut spare))
+        }
+        _ => reserved(len),
     }
 }
 
@@ -49,7 +79,7 @@ impl Partition {
         }
         let (low, high) = dispatch!(rt.level(), _ => extremes(labels));
         let (codes, names): (_, Vec<i64>) = if high.abs_diff(low) < labels.len().max(256) as u64 {
-            let mut codes = reserved(labels.len())?;
+            let mut codes = room_for_codes(labels.len())?;
             dispatch!(rt.level(), _ => subtract(labels, low, &mut codes));
             (codes, collected((0..high.abs_diff(low) as usize + 1).map(|step| low + step as i64))?)
         } else {

@@ -1,6 +1,7 @@
 //! Finite `f64` coordinates, scaled so that squared distances neither overflow nor vanish.
 
 use super::Matrix;
+use super::stream::{Storage, Stream, Units};
 use crate::memory::{collected, zeroed};
 use crate::runtime::blocks;
 use crate::{Error, Result, Runtime};
@@ -28,21 +29,8 @@ impl Scale {
 
     /// The scale for `matrix`, whose cells are checked to be finite.
     pub fn of(matrix: &Matrix, rt: &Runtime) -> Result<Self> {
-        let columns = matrix.columns();
-        let states = rt.for_work(matrix.rows() * columns / 2).fold(
-            blocks(matrix.rows(), BLOCK_CELLS.div_ceil(columns)),
-            || (Vec::new(), 0.0f64),
-            |(buffer, largest), rows| {
-                let cells = matrix.read_rows(rows.clone(), buffer);
-                let magnitude = largest_magnitude(cells);
-                if !magnitude.is_finite() {
-                    check_finite(cells, rows.start, columns)?;
-                }
-                *largest = largest.max(magnitude);
-                Ok(())
-            },
-        )?;
-        let largest = states.iter().fold(0.0f64, |largest, state| largest.max(state.1));
+        let largest = Stream { storage: Storage::Dense(matrix.reborrowed()), units: Units::Raw }
+            .largest(rt)?;
         let scale = Self::to_exponent(largest, Self::TOP_EXPONENT);
         if scale.apply(1.0) < 1.0 {
             scale.check_nothing_vanishes(matrix, largest, rt)?;
@@ -87,18 +75,6 @@ impl Scale {
 #[inline(always)]
 pub fn largest_magnitude(cells: &[f64]) -> f64 {
     f64::from_bits(cells.iter().fold(0, |largest, cell| cell.abs().to_bits().max(largest)))
-}
-
-/// Names the first NaN or infinity in row-major `cells` that start at row `first_row`.
-pub fn check_finite(cells: &[f64], first_row: usize, columns: usize) -> Result<()> {
-    match cells.iter().position(|cell| !cell.is_finite()) {
-        Some(place) => Err(Error::NotFinite {
-            row: first_row + place / columns,
-            column: place % columns,
-            value: cells[place],
-        }),
-        None => Ok(()),
-    }
 }
 
 /// Row-major coordinates.

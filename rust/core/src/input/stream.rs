@@ -189,8 +189,11 @@ impl Block<'_> {
     /// A row of this block, by its number in the whole stream.
     #[inline(always)]
     pub fn row(&self, row: usize) -> Row<'_> {
-        let later = self.upcoming.get((row - self.first_row) * self.share..).unwrap_or_default();
-        later.iter().take(self.share).for_each(|&address| prefetch_line(address));
+        if self.share > 0 {
+            let later =
+                self.upcoming.get((row - self.first_row) * self.share..).unwrap_or_default();
+            later.iter().take(self.share).for_each(|&address| prefetch_line(address));
+        }
         let cells = self.cells(row);
         let columns = self.starts.map(|_| &self.columns[cells.clone()]);
         Row { values: &self.values[cells], columns }

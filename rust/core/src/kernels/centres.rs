@@ -79,14 +79,14 @@ pub fn centre_gaps(centres: Centres, rt: &Runtime) -> Result<[f64; 3]> {
 }
 
 /// Measures the rows of one stream against the centres.
-pub struct Ruler<'a> {
+pub struct CentreDistances<'a> {
     centres: Centres<'a>,
     /// For sparse rows: the centres, column by column, and their squared lengths.
     by_column: Vec<f64>,
     squared_lengths: Vec<f64>,
 }
 
-impl<'a> Ruler<'a> {
+impl<'a> CentreDistances<'a> {
     pub fn new(centres: Centres<'a>, x: &Stream) -> Result<Self> {
         let count = if x.is_sparse() { centres.count() } else { 0 };
         let mut by_column = zeroed(count * centres.dims)?;

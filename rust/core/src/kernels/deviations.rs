@@ -4,7 +4,7 @@
 
 use fearless_simd::dispatch;
 
-use super::centres::{Centres, Ruler};
+use super::centres::{CentreDistances, Centres};
 use super::moments::stripes;
 use crate::input::stream::{Buffers, Row, Stream};
 use crate::input::{NOISE, Partition};
@@ -18,7 +18,7 @@ pub fn radius_sums(
     centres: Centres,
     rt: &Runtime,
 ) -> Result<Vec<f64>> {
-    let ruler = Ruler::new(centres, x)?;
+    let distances = CentreDistances::new(centres, x)?;
     sum_rows(
         x,
         labels,
@@ -27,7 +27,7 @@ pub fn radius_sums(
         #[inline(always)]
         |sums, row, own, weight, [zeros, _]| {
             let mut squared = [0.0];
-            ruler.measure(row, own..own + 1, zeros, &mut squared);
+            distances.measure(row, own..own + 1, zeros, &mut squared);
             sums[own] += weight * squared[0].sqrt();
         },
     )
@@ -65,7 +65,7 @@ pub fn radius_ratio_sums(
     centres: Centres,
     rt: &Runtime,
 ) -> Result<Vec<f64>> {
-    let (ruler, count) = (Ruler::new(centres, x)?, centres.count());
+    let (distances, count) = (CentreDistances::new(centres, x)?, centres.count());
     sum_rows(
         x,
         labels,
@@ -75,7 +75,7 @@ pub fn radius_ratio_sums(
         |sums, row, own, weight, [zeros, squares]| {
             let own = places[own] as usize;
             squares.resize(count, 0.0);
-            ruler.measure(row, 0..count, zeros, squares);
+            distances.measure(row, 0..count, zeros, squares);
             let inner = std::mem::replace(&mut squares[own], f64::INFINITY);
             let outer =
                 f64::from_bits(squares.iter().fold(u64::MAX, |low, s| low.min(s.to_bits())));

@@ -8,7 +8,7 @@ use super::{coefficient, from_sums};
 use crate::input::space::unit_scale;
 use crate::input::stream::{Buffers, Row, Stream, Units};
 use crate::input::{Csr, NOISE, Points};
-use crate::kernels::centres::{Centres, Ruler};
+use crate::kernels::centres::{CentreDistances, Centres};
 use crate::kernels::search::{Neighbours, Tree};
 use crate::memory::{filled, zeroed};
 use crate::{Error, Result, Runtime};
@@ -35,7 +35,7 @@ pub struct Spheres<'a> {
 /// from every other, as in scikit-learn, so it adds 1 to each squared distance that it ends.
 pub fn squared(x: &Stream, codes: &[u32], clusters: &Spheres, rt: &Runtime) -> Result<Vec<f64>> {
     let Spheres { centres, sizes, scatter, blanks } = *clusters;
-    let ruler = Ruler::new(centres, x)?;
+    let distances = CentreDistances::new(centres, x)?;
     let cosine = matches!(x.units, Units::Directions);
     let unit = if cosine { unit_scale().apply(1.0).powi(2) } else { 0.0 };
     let spread: Vec<f64> =
@@ -48,7 +48,7 @@ pub fn squared(x: &Stream, codes: &[u32], clusters: &Spheres, rt: &Runtime) -> R
     if !x.is_sparse() && sizes.len() >= MIN_SEARCHED_CLUSTERS {
         return score_by_search(x, codes, clusters, &spread, rt, |row, cluster, is_own| {
             let (mut squared, blank) = ([0.0], blank(row));
-            ruler.measure(row, cluster..cluster + 1, &mut Vec::new(), &mut squared);
+            distances.measure(row, cluster..cluster + 1, &mut Vec::new(), &mut squared);
             sum(squared[0] + blank, sizes[cluster], spread[cluster])
                 - if is_own { 2.0 * blank } else { 0.0 }
         });
@@ -60,7 +60,7 @@ pub fn squared(x: &Stream, codes: &[u32], clusters: &Spheres, rt: &Runtime) -> R
         rt,
         #[inline(always)]
         |row, own, scratch, sums| {
-            ruler.measure(row, 0..sizes.len(), scratch, sums);
+            distances.measure(row, 0..sizes.len(), scratch, sums);
             let blank = blank(row);
             for ((out, &size), &spread) in sums.iter_mut().zip(sizes).zip(&spread) {
                 *out = sum(*out + blank, size, spread);

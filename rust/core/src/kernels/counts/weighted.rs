@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use ndarray::{ArrayView2, Zip};
 
-use super::{Counts, count};
+use super::Counts;
 use crate::input::features::{Block, Coding, Features, Storage};
 use crate::input::{Cell, Csr, NOISE, Partition};
 use crate::kernels::deviations::added;
@@ -23,15 +23,19 @@ pub fn count_weighted(
     labels: &Partition,
     rt: &Runtime,
 ) -> Result<Counts<f64>> {
-    // The plain count shows whether cells are missing, in a fraction of the time.
-    let has_gaps = count(features, labels, rt)?.missing.is_some();
-    let present = weigh(features, labels, Mark::Ones, rt)?;
-    let missing = has_gaps.then(|| weigh(features, labels, Mark::Missing, rt)).transpose()?;
+    let (present, may_have_gaps) = weigh(features, labels, Mark::Ones, rt)?;
+    let missing = may_have_gaps.then(|| weigh(features, labels, Mark::Missing, rt)).transpose()?;
+    let missing = missing.map(|(sums, _)| sums).filter(|sums| sums.iter().any(|&sum| sum > 0.0));
     Ok(Counts { present, missing })
 }
 
-/// Clusters by features, or for missing cells, clusters by columns.
-fn weigh(features: &Features, labels: &Partition, mark: Mark, rt: &Runtime) -> Result<Vec<f64>> {
+/// Clusters by features, or for missing cells, clusters by columns; and whether any may be missing.
+fn weigh(
+    features: &Features,
+    labels: &Partition,
+    mark: Mark,
+    rt: &Runtime,
+) -> Result<(Vec<f64>, bool)> {
     let width = if mark == Mark::Ones { features.count } else { features.columns };
     let size = labels.clusters().saturating_mul(width);
     let (lines, cells) = match &features.storage {
@@ -41,22 +45,28 @@ fn weigh(features: &Features, labels: &Partition, mark: Mark, rt: &Runtime) -> R
     let panels = Panel::cover(features.blocks(), PANEL_COLUMNS);
     // Each thread has a table of its own, which must repay its making.
     let rt = &rt.for_work(cells.saturating_sub(size.saturating_mul(4)));
-    let tables = rt.fold(blocks(lines, TASK_ROWS), Vec::new, |sums, lines| {
-        if sums.is_empty() {
-            *sums = zeroed(size)?;
-        }
-        let mut tally = Tally { labels, mark, width, sums };
-        if let Storage::Sparse { cells, transposed } = &features.storage {
-            return tally.add_sparse((cells, *transposed), lines, rt);
-        }
-        panels.iter().try_for_each(|panel| tally.add_panel(panel, lines.clone(), rt))?;
-        for (block, coding) in features.blocks().iter().filter_map(|b| Some((b, b.coding?))) {
-            let cells = block.cells.section(lines.clone(), 0..block.cells.columns());
-            with_view!(cells, view => tally.add_codes(block, coding, view, lines.clone()));
-        }
-        Ok(())
-    })?;
-    Ok(added(tables.into_iter().filter(|sums| !sums.is_empty()).collect()))
+    let tables = rt.fold(
+        blocks(lines, TASK_ROWS),
+        <(Vec<f64>, bool)>::default,
+        |(sums, may_have_gaps), lines| {
+            if sums.is_empty() {
+                *sums = zeroed(size)?;
+            }
+            let mut tally = Tally { labels, mark, width, sums, may_have_gaps };
+            if let Storage::Sparse { cells, transposed } = &features.storage {
+                return tally.add_sparse((cells, *transposed), lines, rt);
+            }
+            panels.iter().try_for_each(|panel| tally.add_panel(panel, lines.clone(), rt))?;
+            for (block, coding) in features.blocks().iter().filter_map(|b| Some((b, b.coding?))) {
+                let cells = block.cells.section(lines.clone(), 0..block.cells.columns());
+                with_view!(cells, view => tally.add_codes(block, coding, view, lines.clone()));
+            }
+            Ok(())
+        },
+    )?;
+    let may_have_gaps = tables.iter().any(|table| table.1);
+    let tables = tables.into_iter().map(|table| table.0).filter(|sums| !sums.is_empty());
+    Ok((added(tables.collect()), may_have_gaps))
 }
 
 struct Tally<'a> {
@@ -64,6 +74,7 @@ struct Tally<'a> {
     mark: Mark,
     width: usize,
     sums: &'a mut [f64],
+    may_have_gaps: &'a mut bool,
 }
 
 impl Tally<'_> {
@@ -81,7 +92,8 @@ impl Tally<'_> {
                 }
             });
         });
-        scanned.map(drop)
+        *self.may_have_gaps |= scanned?;
+        Ok(())
     }
 
     fn add_codes<T: Cell>(
@@ -101,6 +113,7 @@ impl Tally<'_> {
                         block.first_feature + column * coding.width + at
                     }
                     (at, Mark::Missing) if at == coding.width => block.first_column + column,
+                    (_, Mark::Ones) => return *self.may_have_gaps = true,
                     _ => return,
                 };
                 self.sums[code as usize * self.width + place] += weight;
@@ -120,6 +133,7 @@ impl Tally<'_> {
                 }
             }
         });
-        scanned.map(drop)
+        *self.may_have_gaps |= scanned?;
+        Ok(())
     }
 }

@@ -25,7 +25,7 @@ pub struct Bitsets {
     starts: Vec<usize>,
     /// Each item's plane times 64, plus its place in the plane.
     slots: Vec<usize>,
-    /// If rows have weights, each one's at its word of a plane before the transposition.
+    /// If rows have weights, one for each bit of a bitset.
     pub(super) weights: Vec<f64>,
 }
 
@@ -87,12 +87,13 @@ impl Bitsets {
             plane_words,
         };
         if let Some(weights) = partition.weights() {
-            bitsets.weights = zeroed(plane_words)?;
+            let mut by_row = zeroed::<f64>(plane_words)?;
             for (&position, &weight) in
                 rows.positions.iter().zip(weights).filter(|(at, _)| **at < plane_words)
             {
-                bitsets.weights[position] = weight;
+                by_row[position] = weight;
             }
+            bitsets.weights = bitsets.by_bit(&by_row)?;
         }
         let (panel_planes, other_planes) = words.split_at_mut(panels.len() * plane_words);
         rows.fill_from_panels(&panels, panel_planes, rt)?;
@@ -138,6 +139,18 @@ impl Bitsets {
         let slot = self.slots[item as usize];
         let start = (slot / 64 * self.length() + segment.start) * 64 + slot % 64 * segment.len();
         &self.words[start..][..segment.len()]
+    }
+
+    /// Values that follow the words of a plane, moved to where the transposition puts their rows.
+    fn by_bit(&self, by_row: &[f64]) -> Result<Vec<f64>> {
+        let mut moved = zeroed(by_row.len())?;
+        for segment in (0..self.clusters()).flat_map(|cluster| self.segments(cluster)) {
+            let first = segment.start * 64;
+            for (place, value) in moved[first..segment.end * 64].iter_mut().enumerate() {
+                *value = by_row[first + place % 64 * segment.len() + place / 64];
+            }
+        }
+        Ok(moved)
     }
 
     /// Each row's word in a plane. That of a noise row is out of range.

@@ -3,7 +3,7 @@
 use std::ops::{AddAssign, Range};
 
 use bytemuck::Zeroable;
-use fearless_simd::{Simd, SimdBase, SimdInt, dispatch, u64x8};
+use fearless_simd::{Simd, SimdBase, SimdInt, dispatch, f64x8, u64x8};
 
 use super::{Bitsets, Itemsets, cluster_bit};
 use crate::memory::zeroed;
@@ -25,16 +25,22 @@ impl Count for u32 {
 
 impl Count for f64 {
     #[inline(always)]
-    fn common<S: Simd>(_: S, left: &[u64], right: &[u64], weights: &[f64]) -> Self {
-        let mut sum = 0.0;
-        for (word, mut bits) in left.iter().zip(right).map(|(left, right)| left & right).enumerate()
-        {
-            while bits != 0 {
-                sum += weights[bits.trailing_zeros() as usize * left.len() + word];
-                bits &= bits - 1;
+    fn common<S: Simd>(simd: S, left: &[u64], right: &[u64], weights: &[f64]) -> Self {
+        // Sums of weights are exact, so the lanes change nothing.
+        let zeros = f64x8::splat(simd, 0.0);
+        let mut sums = [zeros; 2];
+        for ((left, right), weights) in left.iter().zip(right).zip(weights.as_chunks::<64>().0) {
+            let bits = left & right;
+            if bits == 0 {
+                continue;
+            }
+            for (byte, weights) in weights.as_chunks::<8>().0.iter().enumerate() {
+                let is_set = simd.from_bitmask_mask64x8(bits >> (8 * byte));
+                sums[byte % 2] +=
+                    simd.select_f64x8(is_set, f64x8::from_slice(simd, weights), zeros);
             }
         }
-        sum
+        (sums[0] + sums[1]).as_slice().iter().sum()
     }
 }
 
@@ -53,7 +59,8 @@ impl Bitsets {
             let firsts = (0..).step_by(ITEMSETS_PER_TASK);
             counts.chunks_mut(ITEMSETS_PER_TASK).zip(firsts).map(move |task| (cluster, task))
         });
-        let work = total.saturating_mul(self.length() / 16 + 4 * self.clusters());
+        let counting = if self.is_weighted() { self.length() * 4 } else { self.length() / 16 };
+        let work = total.saturating_mul(counting + 4 * self.clusters());
         rt.for_work(work).for_each(tasks, |(cluster, (counts, first))| {
             let bit = cluster_bit(numbers[cluster]);
             for segment in self.segments(cluster) {

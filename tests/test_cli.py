@@ -23,7 +23,7 @@ from python_calamine import CalamineWorkbook
 from sklearn.metrics import adjusted_rand_score
 
 import fastcvi
-from fastcvi._cli import main, writing
+from fastcvi._cli import main, row_map, writing
 from fastcvi._cli.table import read_table
 
 GROUP = np.arange(120) % 3
@@ -378,6 +378,16 @@ def test_report_gives_the_mean_silhouette_of_all_rows(run, monkeypatch):
     drawings = re.findall(r"svg\+xml;base64,([^\"]+)", Path("report.html").read_text("utf-8"))
     mean = fastcvi.silhouette_score(survey()[["balance"]], GROUP)
     assert any(f"mean of all rows {mean:.2f}".encode() in b64decode(each) for each in drawings)
+
+
+@pytest.mark.parametrize("clusters", [2, 4])
+def test_map_separates_only_real_clusters(clusters):
+    noise, codes = np.random.default_rng(0).normal(size=(200, 2000)), np.arange(200) % clusters
+    random, real = (
+        fastcvi.silhouette_score(row_map._project(points - points.mean(axis=0), codes), codes)
+        for points in (noise, noise + 25 * np.eye(clusters, 2000)[codes])
+    )
+    assert random < 0.1 < 0.6 < real
 
 
 def test_help_needs_no_numpy():

@@ -24,7 +24,7 @@ def draw_map(
     if points.shape[1] <= 2:
         places, method = points, "Each dot is a row, at its own coordinates."
     elif len(names) <= MAX_PROJECTED_CLUSTERS:
-        places = points @ _separating_axes(points, codes).T
+        places = _project(points, codes)
         method = "Each dot is a row, seen from the side on which the clusters' means differ most."
     else:
         places = _embed(points, seed)
@@ -55,15 +55,25 @@ def draw_map(
     return ax.figure, method
 
 
-def _separating_axes(points: NDArray[Any], codes: NDArray[Any]) -> NDArray[np.float64]:
-    """The principal axes of the clusters' means, and failing two, of what those leave."""
-    found = np.unique(codes[codes >= 0])
-    means = np.array([points[codes == code].mean(axis=0) for code in found])
-    _, spreads, axes = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)
-    if len(spreads) > 1 and spreads[1] > 1e-6 * spreads[0]:
-        return np.asarray(axes[:2])
-    rest = points - np.outer(points @ axes[0], axes[0])
-    return np.array([axes[0], principal_axes(rest, np.ones(len(rest)), 1)[0][:, 0]])
+def _project(points: NDArray[Any], codes: NDArray[Any]) -> NDArray[np.float64]:
+    """On the principal axes of the clusters' means, and failing two, of what those leave.
+
+    Each row is left out of its own cluster's mean. In many columns it would else draw the axes
+    towards itself, and even random labels would look well separated.
+    """
+    rows = np.flatnonzero(codes >= 0)
+    _, own, sizes = np.unique(codes[rows], return_inverse=True, return_counts=True)
+    means = np.array([points[rows[own == cluster]].mean(axis=0) for cluster in range(len(sizes))])
+    shares, spreads, axes = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)
+    count = 2 if len(spreads) > 1 and spreads[1] > 1e-6 * spreads[0] else 1
+    places = points @ axes[:count].T
+    if count == 1:
+        rest = points - places @ axes[:1]
+        places = np.c_[places, points @ principal_axes(rest, np.ones(len(rest)), 1)[0]]
+    if spreads[0] > 1e-9:
+        pulls = (points[rows] * (points[rows] - means[own])).sum(axis=1) / (sizes[own] - 1).clip(1)
+        places[rows, :count] -= pulls[:, None] * shares[own, :count] / spreads[:count]
+    return np.asarray(places)
 
 
 def _embed(points: NDArray[Any], seed: int) -> NDArray[np.float64]:

@@ -273,6 +273,23 @@ def test_arrays_with_a_shuffle_each_are_refused(step, method):
             calinski_harabasz_score(table[["a"]].values, labels)
 
 
+@pytest.mark.parametrize("step", ["merge", "shuffle"])
+def test_labels_from_an_earlier_run_of_a_shuffle_are_refused(step):
+    rows, table = moved_rows(step, "disk")
+    with dask.config.set(scheduler="threads"):
+        for labels in table["segment"].compute(), table["segment"].persist():
+            with pytest.raises(ValueError, match=r"X comes from a shuffle.*persist"):
+                calinski_harabasz_score(table[["a"]], labels)
+        table = table.persist()
+        found = calinski_harabasz_score(table[["a"]], table["segment"].compute())
+    assert found == pytest.approx(calinski_harabasz_score(rows[["a"]], rows["segment"]))
+
+
+def test_weights_of_zero_are_named():
+    with pytest.raises(ValueError, match="only 0 have a sample_weight above 0"):
+        fastcvi.sledge_score(da.from_array(X > 0, 40), Y, sample_weight=np.zeros(len(Y)))
+
+
 @pytest.mark.parametrize("kind", [list, tuple, pd.Series, pd.Categorical])
 @pytest.mark.parametrize("length", [50, 120])
 def test_a_sample_with_labels_in_memory(kind, length):

@@ -150,6 +150,14 @@ def test_wide_mixed_table_is_read_in_stacks(container):
     assert np.isnan(table.numbers()).sum() == 7
 
 
+@pytest.mark.parametrize("container", ["polars", "arrow, chunks", "pandas, mixed"])
+def test_hamming_silhouette_of_flags(container):
+    rng = np.random.default_rng(0)
+    X, labels = rng.random((ROWS, 70)) < 0.3, rng.integers(0, 3, ROWS)
+    score = partial(fastcvi.silhouette_score, labels=labels, metric="hamming")
+    assert score(FRAMES[container](X)) == score(X)
+
+
 def test_intervals_in_an_arrow_table():
     ages = np.append(np.arange(18, 77.0), np.nan)
     frame, labels = pd.DataFrame({"age": pd.cut(ages, [0, 9, 30, 50, 100])}), ages > 50

@@ -26,6 +26,14 @@ def paired_parts(*collections: Any) -> list[list[Any]]:
     """
     lazy = [collection for collection in collections if is_dask(collection)]
     parts = [_parts(collection, optimise=len(lazy) == 1) for collection in lazy]
+    if _keys(parts[0], _ORDERS_BY_ARRIVAL) and (
+        len(lazy) < len(collections) or not all(_keys(own, _ORDERS_BY_ARRIVAL) for own in parts)
+    ):
+        raise ValueError(
+            "X comes from a shuffle (merge, set_index, sort_values or shuffle), which may order "
+            "its rows differently at each run, but the labels or weights do not; cut them "
+            "from the same DataFrame, or persist() X before you compute them"
+        )
     shares_a_move = False
     for one, other in combinations(range(len(lazy)), 2):
         if isinstance(lazy[one], da.Array) or isinstance(lazy[other], da.Array):

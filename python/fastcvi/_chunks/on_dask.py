@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._table import Labels
-from .._table.labels import too_few_clusters, unite_names
+from .._table.labels import too_few_clusters, too_few_weighted, unite_names
 from .chunks import Chunks
 from .source import Labelling, Read, Reduce
 from .tasks import length
@@ -46,6 +46,8 @@ class OnDask:
         result, totals = self._chunks.reduce(counted, bind(_merge_with_sizes, merge))
         self.names, self.sizes, n_rows, self._longest_chunk = totals
         if len(self.names) < (least := self._labelling.min_clusters):
+            if self.sizes.dtype.kind == "f":
+                raise too_few_weighted(len(self.names), least)
             noise_label = self._labelling.noise_label if self.sizes.sum() < n_rows else None
             raise too_few_clusters(len(self.names), least, noise_label)
         return result

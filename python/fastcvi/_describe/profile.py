@@ -71,10 +71,13 @@ def sum_rows(plan: Plan, table: Table, labels: Labels) -> Sums:
 
     for field, group in plan.schema.groups.items():
         group = group[np.isin(group, places)]
+        if not len(group):
+            continue
         if block is None:
-            for place in group.tolist():
-                add(order, table.numbers_of(place)[order], places.searchsorted([place]))
-        elif len(group):
+            step = _CELLS_AT_ONCE // len(codes) + 1
+            for some in np.split(group, range(step, len(group), step)):
+                add(order, table.numbers_at(some)[order], places.searchsorted(some))
+        else:
             step = _CELLS_AT_ONCE // block.shape[1] + 1
             for rows in np.split(order, range(step, len(order), step)):
                 cells = block[rows] if len(group) == block.shape[1] else block[rows][:, group]

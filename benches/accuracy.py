@@ -38,7 +38,7 @@ def main():
     shapes, paper = list(datasets.shapes()), list(datasets.dcvi_paper())
     if not shapes:
         sys.exit("FASTCVI_DATA does not name the folder of third-party data sets")
-    is_set_aside = np.array([case.name in datasets.SET_ASIDE for case in shapes])
+    is_held_out = np.array([case.name in datasets.HELD_OUT for case in shapes])
     generated = [
         generated_shapes.draw(family, seed)
         for family in generated_shapes.CLUSTERED
@@ -46,7 +46,7 @@ def main():
     ]
 
     print(
-        f"| Method | {len(shapes)} shapes | The {is_set_aside.sum()} set aside "
+        f"| Method | {len(shapes)} shapes | The {is_held_out.sum()} held out "
         f"| {len(generated)} generated | True k of {len(paper)} |"
     )
     print("|---|---|---|---|---|")
@@ -57,7 +57,7 @@ def main():
             for cases in (shapes, generated)
         )
         by_set[name] = scores[:, 0]
-        means = (part.mean(axis=0) for part in (scores, scores[is_set_aside], fresh))
+        means = (part.mean(axis=0) for part in (scores, scores[is_held_out], fresh))
         cells = " | ".join(f"{ari:.3f} ({hits:.0%})" for ari, hits in means)
         true_k = sum(len(set(method(X)) - {-1}) == k for _, X, k in paper)
         print(f"| {name} | {cells} | {true_k} |", flush=True)

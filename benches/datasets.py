@@ -18,7 +18,7 @@ class Case(NamedTuple):
     """The accepted labelings, with -1 for noise."""
 
 
-SET_ASIDE = {
+HELD_OUT = {
     *("fcps_lsun", "graves_fuzzyx", "graves_zigzag", "other_chameleon_t8_8k", "sipu_a2"),
     *("sipu_jain", "sipu_s4", "uci_sonar", "wut_cross", "wut_mk3", "wut_trapped_lovers", "wut_z1"),
     "banking77",

@@ -66,10 +66,12 @@ def measured(case, family, settings):
     return rule.measures(labelings), np.array(merits)
 
 
-def gather(families, is_aside, settings=SETTINGS):
+def gather(families, is_held_out, settings=SETTINGS):
     found = {}
     for family in families:
-        wanted = (case for case, aside in cases(family, int(is_aside)) if aside == is_aside)
+        wanted = (
+            case for case, is_held in cases(family, int(is_held_out)) if is_held == is_held_out
+        )
         found[family] = [measured(case, family, settings) for case in wanted]
     return {family: sets for family, sets in found.items() if sets}
 

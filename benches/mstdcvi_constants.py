@@ -1,8 +1,8 @@
 """Fits and ablates the constants of MSTDCVI's default rule: `python -m benches.mstdcvi_constants`.
 
 The fit uses generated sets with seeds from 0 and, if `FASTCVI_DATA` is set, two in three of the
-public shapes, the DCVI authors' sets and four sets of embeddings. The ablation uses generated sets
-with seeds from 1,000, the other shapes and Banking77.
+public shapes and tables, the DCVI authors' sets and four sets of embeddings. The ablation uses
+generated sets with seeds from 1,000, the other shapes and tables, and Banking77.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import numpy as np
 
 from benches import datasets, generated_shapes
 from benches.fitting import coordinate_ascent, print_header, print_row
+from benches.selection_data import cases as selection_cases
 from fastcvi import _core
 
 ABLATIONS = {
@@ -35,19 +36,26 @@ WEIGHTS = {
     "shapes": (0.35, 0.1),
     "authors'": (0, 0.25),
     "embeddings": (0.12, 0),
+    "tables": (0.2, 0),
 }
 STEP = 1.15
 LEAST_GAIN = 0.003
 
 
-def collections(is_set_aside, draws):
-    first = 1000 * is_set_aside
+def standardised(case):
+    """The table's numeric columns, as a scaler before MSTDCVI would leave them."""
+    X = case.X.select_dtypes("number")
+    return case._replace(X=np.ascontiguousarray(((X - X.mean()) / X.std()).fillna(0), float))
+
+
+def collections(is_held_out, draws):
+    first = 1000 * is_held_out
 
     def drawn(families, count):
         return [generated_shapes.draw(one, first + i) for one in families for i in range(count)]
 
     def chosen(cases):
-        return [case for case in cases if (case.name in datasets.SET_ASIDE) == is_set_aside]
+        return [case for case in cases if (case.name in datasets.HELD_OUT) == is_held_out]
 
     found = {
         "generated": drawn(generated_shapes.CLUSTERED, draws),
@@ -58,6 +66,11 @@ def collections(is_set_aside, draws):
             datasets.Case(name, X, [np.arange(len(X)) % k]) for name, X, k in datasets.dcvi_paper()
         ),
         "embeddings": chosen(datasets.embeddings(most_rows=5000)),
+        "tables": [
+            standardised(case)
+            for case, is_held in selection_cases("tables", 0)
+            if is_held == is_held_out and case.X.select_dtypes("number").shape[1] > 1
+        ],
     }
     return {name: cases for name, cases in found.items() if cases}
 

@@ -14,6 +14,7 @@ from sklearn.neighbors import kneighbors_graph
 
 import fastcvi
 from benches.datasets import embeddings, without_noise
+from benches.fitting import print_header, print_row
 from benches.selection_data import DRAWN, REAL, cases
 
 
@@ -60,8 +61,8 @@ PEERS = {
 }
 
 
-def judge(case, peers=()):
-    result = fastcvi.select_k(case.X)
+def judge(case, peers=(), random_state=0):
+    result = fastcvi.select_k(case.X, random_state=random_state)
     others = [result.labelings[name] for name in result.alternatives]
     return {
         "name": case.name,
@@ -117,12 +118,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("families", nargs="*", help=", ".join([*REAL, *DRAWN, "compare"]))
     parser.add_argument("--seed", type=int, default=int(np.random.default_rng().integers(1, 10**6)))
+    parser.add_argument("--random-state", type=int, default=0, help="that of select_k")
     parser.add_argument("--no-peers", action="store_true")
     parser.add_argument("--each", action="store_true", help="list every set")
     options = parser.parse_args()
     print(f"seed {options.seed}\n")
-    print("| Data | Sets | ARI | With alternatives | Right k | Structure (distinct) | Peers' ARI |")
-    print("|---|---|---|---|---|---|---|")
+    print_header(
+        "Data", "Sets", "ARI", "With alternatives", "Right k", "Structured (distinct)", "Peers' ARI"
+    )
     for family in options.families or [*REAL, *DRAWN, "compare"]:
         if family == "compare":
             regrets = [regret_of_compare(case) for case in embeddings()]
@@ -130,16 +133,16 @@ def main():
             continue
         peers = {} if options.no_peers else PEERS.get(family, {})
         found = [
-            judge(case, peers) | {"aside": aside} for case, aside in cases(family, options.seed)
+            judge(case, peers, options.random_state) | {"held out": is_held}
+            for case, is_held in cases(family, options.seed)
         ]
         if not found:
-            print(f"| {family} | skipped: the data is not here | | | | | |")
+            print_row(family, "skipped: the data is not here")
             continue
         rows = pd.DataFrame(found)
-        print("|", " | ".join(map(str, [family, *summary(family, rows, peers)])), "|", flush=True)
+        print_row(family, *summary(family, rows, peers))
         if family in REAL:
-            cells = summary(family, rows[rows["aside"]], peers)
-            print("|", " | ".join(map(str, [f"{family}, set aside", *cells])), "|")
+            print_row(f"{family}, held out", *summary(family, rows[rows["held out"]], peers))
         if options.each:
             print(rows.round(2).to_string(index=False))
 

@@ -23,7 +23,7 @@ class Cluster:
 def auto_clustering(X, least_rows=6):
     found = neighbourhoods(X)
     copies = np.bincount(found.of_row)
-    if is_atomic(found.points, is_repeated := copies >= max(least_rows, 6)):
+    if are_point_masses(found.points, is_repeated := copies >= max(least_rows, 6)):
         return number_by_first_row([x if is_repeated[x] else None for x in found.of_row])
     if len(found.points) < 3:
         return np.zeros(len(X), int)
@@ -48,7 +48,7 @@ def auto_clustering(X, least_rows=6):
     return number_by_first_row([labels[point] for point in found.of_row])
 
 
-def is_atomic(points, is_repeated):
+def are_point_masses(points, is_repeated):
     if len(points) >= 12 or is_repeated.sum() < 2:
         return False
     return len(points) <= 3 or not any(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._table import as_scipy_sparse, check_count, read_sparse
-from .arguments import read_resolution, read_seed
+from .arguments import core_seed, read_resolution
 
 Graph = _core.Graph
 
@@ -58,7 +58,7 @@ def leiden(
     """
     values = [read_resolution(resolution) for resolution in resolutions]
     iterations = check_count("iterations", iterations, least=0)
-    found = graph.leiden(values, iterations, read_seed(seed), n_jobs)
+    found = graph.leiden(values, iterations, core_seed(seed), n_jobs)
     return [labels.view(np.int32) for labels in found]
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._table import check_count, is_cosine, read_points
 from .._table.weights import read_weights
-from .arguments import read_ks, read_seed
+from .arguments import core_seed
 
 
 class KMeansFit(NamedTuple):
@@ -41,8 +41,9 @@ def kmeans(
     """
     points = read_points(X)
     weights = read_weights(weights, len(points))
-    options = (check_count("starts", starts), max_iterations, tolerance, read_seed(seed))
-    fits = _core.kmeans(points, is_cosine(metric), weights, read_ks(ks), options, n_jobs)
+    options = (check_count("starts", starts), max_iterations, tolerance, core_seed(seed))
+    ks = [check_count("k", k) for k in ks]
+    fits = _core.kmeans(points, is_cosine(metric), weights, ks, options, n_jobs)
     return [KMeansFit(labels.view(np.int32), centres, inertia) for labels, centres, inertia in fits]
 
 

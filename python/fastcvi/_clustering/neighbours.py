@@ -15,7 +15,7 @@ from .._table import (
     read_rows,
     read_sparse,
 )
-from .arguments import read_seed
+from .arguments import core_seed
 
 # An approximate search is faster beyond these: for dense rows, their number squared
 # times the columns, unless the columns are so few that a k-d tree prunes nearly everything.
@@ -56,7 +56,7 @@ def nearest_neighbours(
     elif exact is None and not isinstance(rows, Csr):
         exact = rows.shape[1] <= MAX_TREE_COLUMNS or n_rows * rows.size <= MAX_EXACT_WORK
     k = min(check_count("n_neighbors", n_neighbors), n_rows - 1)
-    approximate = None if exact else read_seed(seed)
+    approximate = None if exact else core_seed(seed)
     found = _core.neighbour_lists(rows, cosine, k, approximate, n_jobs)
     return _in_metric(*found, cosine)
 

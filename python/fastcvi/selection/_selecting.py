@@ -75,9 +75,9 @@ def select_k(
     random_state : int, RandomState, Generator or None, default 0
         Seeds everything, estimators included unless they have a seed of their own.
     metric : str or callable, optional
-        "euclidean", "cosine" and "precomputed" govern the candidates and the evidence too; any
-        other is for the indices alone. The default is Hamming for categories, the cosine for sparse
-        terms, and Euclidean for the rest.
+        "euclidean", "cosine", "haversine" and "precomputed" govern the candidates and the evidence
+        too; any other is for the indices alone. The default is Hamming for categories, the cosine
+        for sparse terms, and Euclidean for the rest.
     graph : sparse matrix of shape (n_rows, n_rows), optional
         Similarities between rows, such as scanpy's connectivities, in place of our neighbour graph.
     categorical : bool or list of column names, default False

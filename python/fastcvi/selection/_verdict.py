@@ -6,7 +6,7 @@ from ._printing import listed
 from ._rule.structure import Structure
 
 _MEANINGS = {
-    "distinct": "natural groups, each parted from the others by a gap or a valley in density",
+    "distinct": "natural groups, each separated from the others by a gap or a valley in density",
     "overlapping": "useful segments with soft borders",
 }
 

@@ -16,8 +16,8 @@ from .sample import Sample
 _FITTED_ROWS = 3000
 """For k-means and mixtures of numbers, which then label the other rows. More for a large k."""
 _ROWS_A_CLUSTER = 50
-_EM = (30, 5e-4)
-"""The most iterations, and the least gain of one in nats a row."""
+_EM_ITERATIONS, _EM_GAIN = 30, 5e-4
+"""The least gain of an iteration is in nats a row, for each hundred levels of the categories."""
 _VARIANCE_FLOOR = 1e-3
 _MAX_FULL_COLUMNS = 16
 _MAX_MIXTURE_K = 50
@@ -168,8 +168,9 @@ class CandidateFitter:
         )
         codes = [by_size(labels[rows])[0].view(np.uint32) for labels in starts]
         fitted = form.read(sample.features.take(rows))
+        limits = _EM_ITERATIONS, _EM_GAIN * max(1, sum(sample.features.levels) / 100)
         fits = _core.fit_mixtures(
-            fitted, weights, noise[: form.n_numbers], codes, _EM, self._n_jobs
+            fitted, weights, noise[: form.n_numbers], codes, limits, self._n_jobs
         )
         mixtures = [coefficients for coefficients, _ in fits]
         found = _core.mixture_labels(form.read(sample.features), mixtures, self._n_jobs)

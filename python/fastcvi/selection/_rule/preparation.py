@@ -91,7 +91,7 @@ def _directions(schema: Schema, cells: Cells, metric: Any) -> Prepared:
     if is_dense:
         columns = _with_indicators(columns, schema, cells)
     coordinates = Coordinates(columns, None, roots=are_counts, cosine=True)
-    note = "root counts, weighted by rarity; " * are_counts + "rows compared by direction"
+    note = "TF-IDF of root counts; " * are_counts + "rows compared by direction"
     notes = dict.fromkeys(schema.places().tolist(), note)
     return _of_numbers(coordinates, len(cells.signs) >= WIDE)._replace(notes=notes)
 

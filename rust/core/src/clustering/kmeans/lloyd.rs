@@ -6,6 +6,7 @@ use fearless_simd::{dispatch, f32x16, u32x16};
 use super::Options;
 use super::rows::{BLOCK, LANES, Rows, total};
 use crate::kernels::distance::{Column, ExactSquares, Sixteen, group, tile};
+use crate::kernels::search::lanes;
 use crate::memory::{collected, filled, reserved, zeroed};
 use crate::{Result, Runtime};
 
@@ -47,9 +48,9 @@ pub(super) fn run(rows: &Rows, seeds: &[usize], options: Options, rt: &Runtime) 
             let row = row as usize;
             centres.transfer(rows, row, old, nearest[row / LANES].labels.0[row % LANES]);
         }
-        let settled =
+        let has_converged =
             before - inertia <= options.tolerance * inertia && !centres.members.contains(&0);
-        if settled || iteration == options.max_iterations || !centres.update(rows, &nearest) {
+        if has_converged || iteration == options.max_iterations || !centres.update(rows, &nearest) {
             break;
         }
     }
@@ -144,12 +145,9 @@ fn assign<S: Simd>(
                 squared = squared.min(found);
             }
         }
-        let mut changed =
-            labels.simd_ne(u32x16::load_array_ref(simd, &nearest.labels.0)).to_bitmask();
-        while changed != 0 {
-            let lane = changed.trailing_zeros() as usize;
+        let changed = labels.simd_ne(u32x16::load_array_ref(simd, &nearest.labels.0));
+        for lane in lanes(changed.to_bitmask()) {
             changes.push(((panel * LANES + lane) as u32, nearest.labels.0[lane]));
-            changed &= changed - 1;
         }
         *nearest =
             Nearest { labels: Sixteen(labels.to_array()), squared: Sixteen(squared.to_array()) };

@@ -5,7 +5,6 @@
 //! test of [`separation`]. [`levels`] undoes merges where [`projection`] shows valleys between
 //! round groups, and [`noise`] takes the outliers out of the clusters.
 
-mod atoms;
 mod basins;
 mod borders;
 mod constants;
@@ -13,6 +12,7 @@ mod graph;
 mod levels;
 mod merging;
 mod noise;
+mod point_masses;
 mod projection;
 mod separation;
 
@@ -50,7 +50,7 @@ pub(super) fn clusters(
 ) -> Result<Vec<u32>> {
     let (points, rows) = (neighbourhoods.distinct.count(), least_rows.unwrap_or(LEAST_POINTS));
     let least = LeastSize { points: rows.min(LEAST_POINTS), rows };
-    if let Some(labels) = atoms::clusters(neighbourhoods, least) {
+    if let Some(labels) = point_masses::clusters(neighbourhoods, least) {
         return Ok(labels);
     }
     if points < 3 {
@@ -63,5 +63,5 @@ pub(super) fn clusters(
     let dendrogram = merging::agglomerate(regions, &borders, criterion, rt)?;
     let clusters =
         levels::divide(&graph, &basins.partition, &borders, &dendrogram, least, constants, rt)?;
-    noise::set_aside(neighbourhoods, &clusters, least.rows, rt)
+    noise::without_outliers(neighbourhoods, &clusters, least.rows, rt)
 }

@@ -14,7 +14,7 @@ use crate::{Result, Runtime};
 const REMOTE: f64 = 4.0;
 
 /// Clusters of fewer than `least_rows` become noise too, or one cluster if there is no other.
-pub fn set_aside(
+pub fn without_outliers(
     neighbourhoods: &Neighbourhoods,
     clusters: &Partition,
     least_rows: usize,

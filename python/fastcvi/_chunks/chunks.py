@@ -89,7 +89,7 @@ class Chunks:
     def sample(self, choose: Callable[[int], NDArray[np.intp]]) -> tuple[Any, Any]:
         """Gathers the rows `choose(n_rows)` and their labels, in the order of X."""
         self._align()
-        starts = np.cumsum([0, *_lengths(self._X, self._rows)])
+        starts = np.cumsum([0, *_lengths(self._X, self._rows)], dtype=np.int64)
         chosen = np.sort(choose(int(starts[-1])))
         groups = np.split(chosen, np.searchsorted(chosen, starts[1:-1]))
         taken = [
@@ -132,10 +132,10 @@ class Chunks:
 
     def _align(self) -> None:
         """Cuts the labels and the weights where X is cut."""
-        ours = np.cumsum([0, *_lengths(self._X, self._rows)])
+        ours = np.cumsum([0, *_lengths(self._X, self._rows)], dtype=np.int64)
         aligned: list[list[Any]] = []
         for column, parts in zip(self._columns, self._given_parts, strict=True):
-            theirs = np.cumsum([0, *_lengths(column, parts)])
+            theirs = np.cumsum([0, *_lengths(column, parts)], dtype=np.int64)
             if ours[-1] != theirs[-1]:
                 raise wrong_length(int(ours[-1]), int(theirs[-1]), "weight" if aligned else "label")
             # Each needless task would cost a round trip to the scheduler.

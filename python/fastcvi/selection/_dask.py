@@ -28,7 +28,7 @@ def bounded_sample(X: Any, weights: Any, min_size: Any, seed: int) -> tuple[Any,
     lengths = X.chunks[0] if is_array else X.map_partitions(len).compute().tolist()
     if np.isnan(lengths).any():
         lengths = dask.compute(*(chunk.shape[0] for chunk in chunks))
-    ends = np.cumsum(lengths)
+    ends = np.cumsum(lengths, dtype=np.int64)
     if not ends[-1]:
         raise ValueError("X has no rows")
     count = min(int(ends[-1]), MAX_ROWS, max(_MAX_CELLS // X.shape[1], 1000))

@@ -108,7 +108,7 @@ def _from_sparse(matrix: Any, categorical: bool) -> _Sets:
     if not categorical:
         _core.largest_magnitude(stored, None)
     non_zero = values[: starts[-1], 0] != 0
-    starts = np.append(0, np.cumsum(non_zero))[starts]
+    starts = np.append(0, np.cumsum(non_zero, dtype=np.int64))[starts]
     columns, values = columns[: len(non_zero)][non_zero], values[: len(non_zero), 0][non_zero]
     zeros = _Features(np.arange(n_columns), np.zeros(n_columns, values.dtype), True)
     features, _, of_cell = _unite(zeros, _Features(columns, values, True))

@@ -76,7 +76,7 @@ def _has_unit_rows(values: Any) -> bool:
 
 
 def _is_mostly_zeros(values: Any) -> bool:
-    return bool((values != 0).sum() < (1 - _MOSTLY_ZEROS) * np.prod(values.shape))
+    return bool((values != 0).sum() < (1 - _MOSTLY_ZEROS) * np.prod(values.shape, dtype=float))
 
 
 def _directions(schema: Schema, cells: Cells, metric: Any) -> Prepared:

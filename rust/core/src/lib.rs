@@ -11,3 +11,6 @@ pub mod runtime;
 
 pub use error::{Error, Result};
 pub use runtime::Runtime;
+
+#[cfg(test)]
+mod testing;

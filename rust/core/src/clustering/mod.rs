@@ -19,3 +19,6 @@ fn renumber(labels: &mut [u32], bound: usize) -> crate::Result<Vec<u32>> {
     }
     Ok(old)
 }
+
+#[cfg(test)]
+mod tests;

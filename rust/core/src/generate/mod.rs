@@ -9,3 +9,6 @@ pub use canard::Canard;
 pub use catbird::Catbird;
 pub use draws::RandomState;
 pub use twister::KEY_WORDS;
+
+#[cfg(test)]
+mod tests;

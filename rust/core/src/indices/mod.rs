@@ -16,3 +16,6 @@ pub mod s_dbw;
 pub mod separation;
 pub mod silhouette;
 pub mod sledge;
+
+#[cfg(test)]
+mod tests;

@@ -24,3 +24,6 @@ pub use points::{Points, Scale};
 pub use space::Space;
 pub use sparse::Csr;
 pub use sparse_points::SparsePoints;
+
+#[cfg(test)]
+mod tests;

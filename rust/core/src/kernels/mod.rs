@@ -24,3 +24,6 @@ pub mod scatter;
 pub mod search;
 pub mod spanning;
 pub mod summary;
+
+#[cfg(test)]
+mod tests;

@@ -1,15 +1,17 @@
 //! How one call runs: its threads, its instruction set and its way of being interrupted.
 
 mod interrupt;
+mod latch;
 mod pool;
 mod simd;
 
 use std::num::NonZero;
 use std::ops::Range;
-use std::sync::{Mutex, OnceLock, PoisonError, mpsc};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use fearless_simd::Level;
 pub use interrupt::Interrupt;
+use latch::Latch;
 pub use simd::simd_levels;
 
 use crate::{Error, Result};
@@ -153,23 +155,23 @@ impl<'a> Runtime<'a> {
         let Some(pool) = (threads > 1).then(|| pool::borrow(threads - 1)).flatten() else {
             return work().into_iter().collect();
         };
-        let failures = pool.in_place_scope(|scope| {
-            let (sender, receiver) = mpsc::channel();
-            for sender in vec![sender; threads - 1] {
-                scope.spawn(move |_| drop(sender.send(work())));
+        let (failures, running) = (Mutex::new(Vec::new()), Latch::new(threads - 1));
+        let work = || {
+            let failure = work();
+            failures.lock().unwrap_or_else(PoisonError::into_inner).extend(failure);
+        };
+        pool.in_place_scope(|scope| {
+            for _ in 1..threads {
+                scope.spawn(|_| running.count_down_after(work));
             }
-            let mut failures: Vec<_> = work().into_iter().collect();
-            loop {
-                match receiver.recv_timeout(interrupt::POLL_INTERVAL) {
-                    Ok(failure) => failures.extend(failure),
-                    // Only this thread can see Ctrl-C; the workers learn of it through the flag.
-                    Err(mpsc::RecvTimeoutError::Timeout) => drop(self.check()),
-                    Err(mpsc::RecvTimeoutError::Disconnected) => return failures,
-                }
+            work();
+            // Only this thread can see Ctrl-C; the workers learn of it through the flag.
+            while !running.wait(interrupt::POLL_INTERVAL) {
+                drop(self.check());
             }
         });
         pool::give_back(pool);
-        failures
+        failures.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -177,12 +179,6 @@ impl<'a> Runtime<'a> {
 type Failure = (usize, Error);
 
 #[cfg(test)]
-pub(crate) mod testing {
-    use super::{Interrupt, Overrides, Runtime};
-
-    /// Runs `work` on `threads` threads, however small it is.
-    pub fn with_threads<T>(threads: usize, work: impl FnOnce(&Runtime) -> T) -> T {
-        let overrides = Overrides { eager_threads: true, ..Overrides::default() };
-        work(&Runtime::new(threads, overrides, &Interrupt::new(&|| false)))
-    }
-}
+pub(crate) mod testing;
+#[cfg(test)]
+mod tests;

@@ -37,3 +37,6 @@ fn from_sums(sums: &mut [f64], sizes: &[f64], own: usize) -> f64 {
     let means = sums.iter().zip(sizes).map(|(sum, size)| (sum / size).abs().to_bits());
     coefficient(own_sum, sizes[own], f64::from_bits(means.fold(u64::MAX, u64::min)))
 }
+
+#[cfg(test)]
+mod tests;

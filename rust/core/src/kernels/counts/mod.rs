@@ -93,3 +93,6 @@ impl Table {
 fn rows_per_task(columns: usize, counters: usize) -> usize {
     (1usize << 20).max(counters.saturating_mul(32)).div_ceil(columns).next_multiple_of(64)
 }
+
+#[cfg(test)]
+mod tests;

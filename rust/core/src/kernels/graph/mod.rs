@@ -9,3 +9,6 @@ mod weighted;
 pub use lists::{Accuracy, NeighbourLists};
 pub use sparse::{Among, sparse_neighbours};
 pub use weighted::{Graph, Tally};
+
+#[cfg(test)]
+mod tests;

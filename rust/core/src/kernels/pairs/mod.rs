@@ -155,3 +155,6 @@ fn strips(others: &Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
     let end = others.end;
     others.clone().step_by(LANES).map(move |first| first..end.min(first + LANES))
 }
+
+#[cfg(test)]
+mod tests;

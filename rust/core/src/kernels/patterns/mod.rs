@@ -30,3 +30,6 @@ impl<'a> Itemsets<'a> {
 pub fn cluster_bit(cluster: usize) -> u64 {
     1 << (cluster % 64)
 }
+
+#[cfg(test)]
+mod tests;

@@ -36,3 +36,6 @@ pub fn resolved(squared: f64) -> Result<f64> {
             .into(),
     ))
 }
+
+#[cfg(test)]
+mod tests;

@@ -51,3 +51,6 @@ pub fn longest_edge(points: Points, rt: &Runtime) -> Result<f64> {
         longest::longest_edge(&Tree::new(points, rt)?, rt)
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,10 @@
-"""Any array gets a result or a `ValueError` from every entry point: no panic, no NaN, no hang."""
+"""Any array gets a result or a `ValueError` from every entry point: no panic, no NaN, no hang.
 
-from contextlib import suppress
+Refusing everything would meet that, so each test also counts the results.
+"""
+
+import re
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -11,7 +15,10 @@ from scipy.sparse import csr_array
 
 import fastcvi
 from fastcvi.registry._classical import ENTRIES as CLASSICAL
+from tests.fuzz import refusal_allowed, segments, table
 
+LEAST_ACCEPTED = 0.1
+"""The share of the tables that must get a result."""
 EXTREMES = [0.0, -0.0, 1.0, 5e-324, 1e-200, 1e8, 1e8 + 1, 1e200, 1.7e308, -1.7e308]
 METRICS = [
     "euclidean",
@@ -42,40 +49,99 @@ def tables(draw):
     return draw(st.sampled_from(layouts)), labels
 
 
-def check_scores(names, X, labels, **options):
+def fuzz(check, *options):
+    """Runs `check(X, labels, *options)` on hostile tables. Returns what it yielded often enough."""
+    results = Counter()
+
+    @given(tables(), st.tuples(*options))
+    def run(drawn, chosen):
+        results["tried"] += 1
+        with refusal_allowed():
+            results.update(check(*drawn, *chosen))
+
+    run()
+    tried = results.pop("tried")
+    return {name for name, count in results.items() if count >= LEAST_ACCEPTED * tried}
+
+
+def scored(names, X, labels, **options):
     for name, [score] in fastcvi.score_labelings(X, [labels], names, **options).items():
-        low, high = fastcvi.INDICES[name].bounds
-        assert isinstance(score, ValueError) or low - 1e-12 <= score <= high + 1e-12, name
+        if not isinstance(score, ValueError):
+            low, high = fastcvi.INDICES[name].bounds
+            assert low - 1e-12 <= score <= high + 1e-12, name
+            yield name
 
 
 @pytest.mark.parametrize("name", [i.name for i in fastcvi.INDICES.values() if i not in CLASSICAL])
-@given(tables(), st.data())
-def test_index(name, table, data):
-    metric = data.draw(st.sampled_from(fastcvi.INDICES[name].metrics or METRICS))
-    check_scores([name], *table, metric=metric)
+def test_index(name):
+    def check(X, labels, metric):
+        return scored([name], X, labels, metric=metric)
+
+    assert fuzz(check, st.sampled_from(fastcvi.INDICES[name].metrics or METRICS)) == {name}
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "gower"])
-@given(tables(), st.sampled_from([None, 0.4, 3]))
-def test_classical_indices_and_weights(metric, table, weight):
-    weights = weight and weight * (np.arange(1, len(table[1]) + 1) % 4)
-    check_scores(fastcvi.INDICES, *table, metric=metric, sample_weight=weights)
+def test_classical_indices_and_weights(metric):
+    def check(X, labels, weight):
+        weights = weight and weight * (np.arange(1, len(labels) + 1) % 4)
+        return scored(fastcvi.INDICES, X, labels, metric=metric, sample_weight=weights)
+
+    assert fuzz(check, st.sampled_from([None, 0.4, 3])) >= {"silhouette", "dunn", "csp"}
 
 
-@given(
-    tables(), st.sampled_from(["auto", 1, 3]), st.sampled_from(["euclidean", "cosine", "manhattan"])
-)
-def test_mstdcvi(table, min_cluster_size, metric):
-    X, _ = table
-    with suppress(ValueError):
+def test_mstdcvi():
+    def check(X, _, min_cluster_size, metric):
         model = fastcvi.MSTDCVI(min_cluster_size, metric=metric).fit(X)
+        yield "fit"
         assert set(model.predict(X)) == set(range(model.n_clusters_))
+        yield "predict"
+
+    options = st.sampled_from(["auto", 1, 3]), st.sampled_from(["euclidean", "cosine", "manhattan"])
+    assert fuzz(check, *options) == {"fit", "predict"}
 
 
-@given(tables())
-def test_describe_and_itemsets(table):
-    X, labels = table
-    with suppress(ValueError):
+def test_describe():
+    def check(X, labels):
         assert fastcvi.describe(X, labels).table["support_inside"].between(0, 1).all()
-    with suppress(ValueError):
+        yield "table"
+
+    assert fuzz(check)
+
+
+def test_frequent_itemsets():
+    def check(X, _):
         assert fastcvi.frequent_itemsets(X, 0.3, max_len=3)["support"].between(0.3, 1).all()
+        yield "table"
+
+    assert fuzz(check)
+
+
+@pytest.mark.parametrize("indices", [None, ["silhouette", "davies_bouldin"]])
+def test_select_k(indices):
+    def check(X, _):
+        found = fastcvi.select_k(X, indices=indices)
+        assert len(found.labels) == X.shape[0]
+        assert set(found.labels) - {-1} == set(range(found.best_k))
+        assert not re.search(r"\bnan\b", found.verdict)
+        assert np.allclose(found.predict_proba(X).sum(axis=1), 1)
+        yield "selection"
+
+    assert fuzz(check)
+
+
+@pytest.mark.parametrize("indices", [None, "all"])
+def test_compare(indices):
+    def check(X, labels):
+        candidates = {"drawn": labels, "halves": np.arange(len(labels)) % 2}
+        compared = fastcvi.compare(X, candidates, indices=indices)
+        assert set(compared.table.index) == set(candidates)
+        if compared.best is not None:
+            assert compared.best in str(compared)
+            yield "winner"
+
+    assert fuzz(check)
+
+
+@pytest.mark.parametrize("target", [segments, table])
+def test_the_fuzzers_start_from_sound_files(target, tmp_path):
+    assert all(target.check(seed, tmp_path / "input") for seed in target.seeds())

@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+# No test opens a window, though macOS and Windows would offer one.
+os.environ["MPLBACKEND"] = "Agg"
+
 _common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=40, derandomize=True, **_common)
 settings.register_profile("campaign", max_examples=1000, **_common)

@@ -25,7 +25,6 @@ PAGES_WITH_FILES = ("README.md", "command-line.md", "segments.md")
 @pytest.mark.parametrize("page", [page for page in TEXTS if EXAMPLE.search(TEXTS[page])])
 def test_examples_run_and_print_what_is_shown(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MPLBACKEND", "Agg")
     namespace = {"__name__": "__main__"}
     for language, example, shown in EXAMPLE.findall(TEXTS[page]):
         if language == "python":

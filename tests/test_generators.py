@@ -19,12 +19,18 @@ def rdga_4k():
     return pytest.importorskip("rdga_4k", reason="the original generators are not installed")
 
 
+def state_of(random):
+    """A NumPy built with fused multiply-adds, as on ARM, differs in the last bits of a normal."""
+    *exact, spare_normal = random.get_state()
+    return *exact, np.float32(spare_normal)
+
+
 def outcome(generate, arguments, stream, **options):
     """The table, the labels and the end state. An odd start leaves a spare normal waiting."""
     random = RandomState(stream[0])
     random.standard_normal(stream[1])
     X, y = generate(*arguments, random, **options)
-    return X, y, random.get_state()
+    return X, y, state_of(random)
 
 
 @given(
@@ -70,7 +76,7 @@ def test_catbird_follows_numpy_at_the_largest_uniform():
             random.set_state(("MT19937", key, 0))
         arguments = 20, [1], [8], 0.8, eps
         assert_equal(catbird(*arguments, ours), reference.catbird(*arguments, theirs))
-        assert_equal(ours.get_state(), theirs.get_state())
+        assert_equal(state_of(ours), state_of(theirs))
 
 
 @pytest.mark.parametrize(

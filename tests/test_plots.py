@@ -17,8 +17,7 @@ NOT_A_FORMULA = r"_from $5 \nope to $10"
 
 
 @pytest.fixture(autouse=True)
-def offscreen():
-    matplotlib.use("agg")
+def closing_figures():
     yield
     pyplot.close("all")
 

@@ -12,11 +12,10 @@ import pytest
 import fastcvi
 from fastcvi import _core
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and POSIX signals")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads memory use from /proc")
 
 PRELUDE = """
-import os, signal, threading, time
+import faulthandler, os, signal, threading, time
 import numpy as np
 import fastcvi
 
@@ -72,7 +71,7 @@ def test_calls_from_several_threads_agree():
     assert scores == {fastcvi.dcvi_score(X, labels, n_jobs=1)}
 
 
-@posix_only
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_threads_work_after_a_fork():
     code = """
         X, y = table(30_000, 2)
@@ -85,7 +84,6 @@ def test_threads_work_after_a_fork():
     assert run_python(code) == ["0", "True"]
 
 
-@posix_only
 @pytest.mark.parametrize(
     ("name", "columns"),
     [
@@ -101,8 +99,8 @@ def test_ctrl_c_ends_a_call_that_would_take_minutes(name, columns):
     code = f"""
         X, y = table(1_000_000, {columns})
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Timer(0.7, os.kill, (os.getpid(), signal.SIGINT)).start()
-        signal.alarm(20)
+        threading.Timer(0.7, signal.raise_signal, [signal.SIGINT]).start()
+        faulthandler.dump_traceback_later(20, exit=True)
         try:
             fastcvi.{name}(X, y, n_jobs=2)
         except KeyboardInterrupt:

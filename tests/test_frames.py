@@ -66,6 +66,20 @@ def test_centres_have_the_same_bits(container, columns):
     assert [score(frame, labels) for score in SCORES] == [score(X, labels) for score in SCORES]
 
 
+@pytest.mark.parametrize("columns", [2, 8, 21])
+@pytest.mark.parametrize("score", SCORES[:2])
+def test_columns_with_noise_and_weights_on_every_path(score, columns):
+    rng = np.random.default_rng(0)
+    X, labels = rng.normal(1e6, size=(ROWS, columns)), rng.integers(-1, 4, ROWS)
+    score = partial(score, labels=labels, noise_label=-1, sample_weight=rng.random(ROWS))
+    X[labels == -1] = 1e300
+    frame = FRAMES["arrow, chunks"](X)
+    assert set(on_every_path(lambda n_jobs: score(frame, n_jobs=n_jobs))) == {score(X)}
+    X[np.flatnonzero(labels == -1)[9], -1] = np.inf
+    with pytest.raises(ValueError, match="infinity"):
+        score(np.asfortranarray(X))
+
+
 def test_columns_are_not_copied():
     columns = named(np.zeros((ROWS, 3)), ["f8", "i4"])
     for frame in pd.DataFrame(columns, copy=False), pl.DataFrame(columns), pa.table(columns):

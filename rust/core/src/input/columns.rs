@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, Simd, SimdBase, dispatch, f64x4};
+use fearless_simd::{Level, Simd, SimdBase, dispatch, f64x4, f64x8};
 use ndarray::{ArrayView1, Axis};
 
 use super::{Cell, Matrix};
-use crate::memory::CACHE_LINE;
+use crate::memory::{CACHE_LINE, prefetch_line};
 use crate::with_view;
 
 /// Columns that are transposed together, which fills a cache line of each row.
-const GROUP: usize = CACHE_LINE / size_of::<f64>();
+pub const GROUP: usize = CACHE_LINE / size_of::<f64>();
 
 /// Consecutive rows of a data frame: matrices of any types, side by side.
 pub struct Batch<'a> {
@@ -40,16 +40,26 @@ pub struct Transposer {
     pub upcoming: Vec<usize>,
 }
 
+/// The parts of each batch that has some of `rows`, the number of its first row, and those rows
+/// by their numbers in the batch.
+pub fn pieces<'a, 'b>(
+    batches: &'a [Batch<'b>],
+    rows: Range<usize>,
+) -> impl Iterator<Item = (&'a [Matrix<'b>], usize, Range<usize>)> {
+    let first = batches.partition_point(|batch| batch.rows.end <= rows.start);
+    batches[first..].iter().take_while(move |batch| batch.rows.start < rows.end).map(move |batch| {
+        let Range { start, end } = batch.rows;
+        (&batch.parts[..], start, rows.start.saturating_sub(start)..rows.end.min(end) - start)
+    })
+}
+
 impl Transposer {
     /// Writes `rows` of consecutive batches to `out`, row by row.
     pub fn read_batches(&mut self, batches: &[Batch], rows: Range<usize>, mut out: &mut [f64]) {
         let stride = out.len() / rows.len().max(1);
-        let first = batches.partition_point(|batch| batch.rows.end <= rows.start);
-        for batch in batches[first..].iter().take_while(|batch| batch.rows.start < rows.end) {
-            let own = rows.start.saturating_sub(batch.rows.start)
-                ..rows.end.min(batch.rows.end) - batch.rows.start;
-            let (now, later) = out.split_at_mut(own.len() * stride);
-            self.read(&batch.parts, own, now);
+        for (parts, _, rows) in pieces(batches, rows) {
+            let (now, later) = out.split_at_mut(rows.len() * stride);
+            self.read(parts, rows, now);
             out = later;
         }
     }
@@ -57,41 +67,59 @@ impl Transposer {
     /// Writes `rows` of `parts`, which stand side by side, to `out`, row by row.
     /// Its rows may be longer than theirs.
     pub fn read(&mut self, parts: &[Matrix], rows: Range<usize>, out: &mut [f64]) {
-        self.upcoming.clear();
-        if !out.is_empty() {
-            // Copies have the same bits under any instruction set, so none is ever forced.
-            dispatch!(Level::new(), simd => self.read_with(simd, parts, rows, out));
-        }
+        let Some(stride) = out.len().checked_div(rows.len()) else { return };
+        // Copies have the same bits under any instruction set, so none is ever forced.
+        dispatch!(Level::new(), simd => self.for_each_group(
+            parts,
+            rows,
+            #[inline(always)]
+            |first, runs, _| match runs.first_chunk() {
+                Some(runs) => for_each_row(
+                    simd,
+                    runs,
+                    &[],
+                    #[inline(always)]
+                    |row, cells| cells.store_slice(&mut out[row * stride + first..][..GROUP]),
+                ),
+                None => for (run, column) in runs.iter().zip(first..) {
+                    out[column..].iter_mut().step_by(stride).zip(*run).for_each(|(out, cell)| *out = *cell);
+                },
+            },
+        ));
     }
 
+    /// Calls `visit(first column, runs, lines to prefetch)` on `rows` of each [`GROUP`] of columns,
+    /// and last on those that are left over, which may be none.
     #[inline(always)]
-    fn read_with<S: Simd>(
+    pub fn for_each_group(
         &mut self,
-        simd: S,
         parts: &[Matrix],
         rows: Range<usize>,
-        out: &mut [f64],
+        mut visit: impl FnMut(usize, &[&[f64]], &[usize]),
     ) {
-        let stride = out.len() / rows.len();
-        let dims: usize = parts.iter().map(Matrix::columns).sum();
-        let (mut in_place, mut done) = ([None; GROUP], 0);
-        for part in parts {
-            for column in 0..part.columns() {
-                let slot = done % GROUP;
-                in_place[slot] = match part {
+        self.upcoming.clear();
+        let mut columns =
+            parts.iter().flat_map(|part| (0..part.columns()).map(move |at| (part, at)));
+        for first in (0..).step_by(GROUP) {
+            let (mut in_place, mut count, known) = ([None; GROUP], 0, self.upcoming.len());
+            for (part, column) in columns.by_ref().take(GROUP) {
+                in_place[count] = match part {
                     Matrix::F64(view) => view.index_axis(Axis(1), column).to_slice(),
                     _ => None,
                 }
                 .map(|cells| self.run_of(cells, &rows));
-                if in_place[slot].is_none() {
-                    with_view!(part, view => self.widen(view.index_axis(Axis(1), column), &rows, slot));
+                if in_place[count].is_none() {
+                    with_view!(part, view => self.widen(view.index_axis(Axis(1), column), &rows, count));
                 }
-                done += 1;
-                if slot + 1 == GROUP || done == dims {
-                    let runs: [&[f64]; GROUP] =
-                        std::array::from_fn(|slot| in_place[slot].unwrap_or(&self.widened[slot]));
-                    transpose(simd, &runs[..=slot], stride, &mut out[done - slot - 1..]);
-                }
+                count += 1;
+            }
+            let runs: [&[f64]; GROUP] =
+                std::array::from_fn(|slot| in_place[slot].unwrap_or(&self.widened[slot]));
+            // The processor prefetches eight long runs by itself, unless they are read in bursts.
+            let is_widened = in_place[..count].iter().any(Option::is_none);
+            visit(first, &runs[..count], if is_widened { &self.upcoming[known..] } else { &[] });
+            if count < GROUP {
+                return;
             }
         }
     }
@@ -121,49 +149,42 @@ impl Transposer {
     }
 }
 
-/// Writes cell `row` of each run to `out[row * stride..]`.
+/// Calls `visit(row, its cell of each run)`, transposing squares of four in registers. Meanwhile
+/// prefetches the lines `ahead`, one with each row.
 #[inline(always)]
-fn transpose<S: Simd>(simd: S, runs: &[&[f64]], stride: usize, out: &mut [f64]) {
-    let whole = runs[0].len() / 4 * 4;
-    let mut done = 0;
-    if let Some(runs) = runs.first_chunk::<GROUP>() {
-        done = transpose_fours::<S, GROUP>(simd, runs, stride, out);
-    } else if let Some(runs) = runs.first_chunk::<4>() {
-        done = transpose_fours::<S, 4>(simd, runs, stride, out);
+pub fn for_each_row<S: Simd>(
+    simd: S,
+    runs: &[&[f64]; GROUP],
+    ahead: &[usize],
+    mut visit: impl FnMut(usize, f64x8<S>),
+) {
+    let count = runs[0].len() / 4;
+    let mut fours: [&[[f64; 4]]; GROUP] = [&[]; GROUP];
+    for at in 0..GROUP {
+        fours[at] = &runs[at].as_chunks().0[..count];
     }
-    for (column, run) in runs.iter().enumerate() {
-        for row in if column < done { whole } else { 0 }..run.len() {
-            out[row * stride + column] = run[row];
+    for square in 0..count {
+        if let Some(lines) = ahead.as_chunks::<4>().0.get(square) {
+            lines.iter().for_each(|&line| prefetch_line(line));
         }
+        let [a, b, c, d, e, f, g, h] = fours;
+        let left = transposed(simd, [&a[square], &b[square], &c[square], &d[square]]);
+        let right = transposed(simd, [&e[square], &f[square], &g[square], &h[square]]);
+        visit(4 * square, simd.combine_f64x4(left[0], right[0]));
+        visit(4 * square + 1, simd.combine_f64x4(left[1], right[1]));
+        visit(4 * square + 2, simd.combine_f64x4(left[2], right[2]));
+        visit(4 * square + 3, simd.combine_f64x4(left[3], right[3]));
+    }
+    for row in 4 * count..runs[0].len() {
+        visit(row, f64x8::from_slice(simd, &runs.map(|run| run[row])));
     }
 }
 
-/// [`transpose`] in squares of four, as far as those go. Returns the number of columns.
 #[inline(always)]
-fn transpose_fours<S: Simd, const COLUMNS: usize>(
-    simd: S,
-    runs: &[&[f64]; COLUMNS],
-    stride: usize,
-    out: &mut [f64],
-) -> usize {
-    let count = runs[0].len() / 4;
-    let runs: [&[[f64; 4]]; COLUMNS] = std::array::from_fn(|at| &runs[at].as_chunks().0[..count]);
-    for (square, out) in (0..count).zip(out.chunks_mut(4 * stride)) {
-        let (upper, lower) = out.split_at_mut(2 * stride);
-        let (upper, lower) = (upper.split_at_mut(stride), lower.split_at_mut(stride));
-        let mut rows = [upper.0, upper.1, lower.0, lower.1].map(|row| &mut row[..COLUMNS]);
-        for first in (0..COLUMNS).step_by(4) {
-            let a = f64x4::from_slice(simd, &runs[first][square]);
-            let b = f64x4::from_slice(simd, &runs[first + 1][square]);
-            let c = f64x4::from_slice(simd, &runs[first + 2][square]);
-            let d = f64x4::from_slice(simd, &runs[first + 3][square]);
-            let (even, odd) = (simd.interleave_f64x4(a, c), simd.interleave_f64x4(b, d));
-            let early = simd.interleave_f64x4(even.0, odd.0);
-            let late = simd.interleave_f64x4(even.1, odd.1);
-            for (row, cells) in rows.iter_mut().zip([early.0, early.1, late.0, late.1]) {
-                cells.store_slice(&mut row[first..first + 4]);
-            }
-        }
-    }
-    COLUMNS
+fn transposed<S: Simd>(simd: S, [a, b, c, d]: [&[f64; 4]; 4]) -> [f64x4<S>; 4] {
+    let even = simd.interleave_f64x4(f64x4::from_slice(simd, a), f64x4::from_slice(simd, c));
+    let odd = simd.interleave_f64x4(f64x4::from_slice(simd, b), f64x4::from_slice(simd, d));
+    let (early, late) =
+        (simd.interleave_f64x4(even.0, odd.0), simd.interleave_f64x4(even.1, odd.1));
+    [early.0, early.1, late.0, late.1]
 }

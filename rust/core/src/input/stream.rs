@@ -90,6 +90,14 @@ impl Stream<'_> {
         matches!(self.storage, Storage::Sparse(_))
     }
 
+    pub fn lies_by_column(&self) -> bool {
+        match self.storage {
+            Storage::Dense(matrix) => matrix.lies_by_column(),
+            Storage::Columns(_) => true,
+            Storage::Sparse(_) => false,
+        }
+    }
+
     /// The number of cells that are stored.
     pub fn cells(&self) -> usize {
         match self.storage {
@@ -99,12 +107,12 @@ impl Stream<'_> {
     }
 
     pub fn block_rows(&self) -> usize {
-        let rows = BLOCK_CELLS / (self.cells() / self.rows().max(1)).max(1);
-        match self.storage {
-            Storage::Sparse(_) => rows.max(8),
-            Storage::Dense(matrix) if !matrix.lies_by_column() => rows.max(8),
-            _ if self.dims() > TRANSPOSED_CELLS => 8,
-            _ => (TRANSPOSED_CELLS / self.dims()).next_multiple_of(RUN_ROWS),
+        match self.dims() {
+            _ if !self.lies_by_column() => {
+                (BLOCK_CELLS / (self.cells() / self.rows().max(1)).max(1)).max(8)
+            }
+            dims if dims > TRANSPOSED_CELLS => 8,
+            dims => (TRANSPOSED_CELLS / dims).next_multiple_of(RUN_ROWS),
         }
     }
 

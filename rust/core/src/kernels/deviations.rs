@@ -4,6 +4,7 @@
 
 use fearless_simd::dispatch;
 
+use super::by_column::{self, Grouped, Pass};
 use super::centres::{CentreDistances, Centres};
 use super::moments::stripes;
 use crate::input::stream::{Buffers, Row, Stream};
@@ -18,6 +19,9 @@ pub fn radius_sums(
     centres: Centres,
     rt: &Runtime,
 ) -> Result<Vec<f64>> {
+    if by_column::suits(x) {
+        return radius_sums_by_column(x, labels, centres, rt);
+    }
     let distances = CentreDistances::new(centres, x)?;
     sum_rows(
         x,
@@ -31,6 +35,33 @@ pub fn radius_sums(
             sums[own] += weight * squared[0].sqrt();
         },
     )
+}
+
+fn radius_sums_by_column(
+    x: &Stream,
+    labels: &Partition,
+    centres: Centres,
+    rt: &Runtime,
+) -> Result<Vec<f64>> {
+    let anchors = Grouped::new(centres.anchors, x.dims())?;
+    let offsets = Grouped::new(centres.offsets, x.dims())?;
+    let (rt, codes) = (rt.for_work(x.cells() / 3 + x.rows() * 3), labels.codes());
+    let tables = rt.map(stripes(x, labels.clusters()), |stripe| {
+        let mut sums = zeroed::<f64>(labels.clusters())?;
+        by_column::measure(
+            (x, labels),
+            stripe,
+            (&anchors, Pass::Offset(&offsets)),
+            &rt,
+            |row, squared| {
+                if let Some(sum) = sums.get_mut(codes[row] as usize) {
+                    *sum += labels.weight(row) * squared.sqrt();
+                }
+            },
+        )?;
+        Ok(sums)
+    });
+    tables.map(added)
 }
 
 /// Clusters by columns: the sums of squared deviations.

@@ -1,6 +1,7 @@
 //! The hot loops that all indices share.
 
 pub mod bins;
+mod by_column;
 pub mod centres;
 pub mod cholesky;
 pub mod clusters;

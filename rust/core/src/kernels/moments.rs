@@ -5,6 +5,7 @@
 
 use fearless_simd::dispatch;
 
+use super::by_column::{self, Grouped, Pass};
 use super::rowwise::squared_length;
 use super::search::resolved;
 use crate::input::points::largest_magnitude;
@@ -43,8 +44,12 @@ pub fn stripes(
 pub fn moments(x: &Stream, labels: &Partition, rt: &Runtime) -> Result<Moments> {
     let (dims, anchors) = (x.dims(), first_rows(x, labels)?);
     let rt = rt.for_work(x.cells() / 3 + x.rows() * 3);
+    let grouped = by_column::suits(x).then(|| Grouped::new(&anchors, dims)).transpose()?;
     let mut stripes = rt.map(stripes(x, anchors.len()), |stripe| {
         let (mut sums, mut buffers) = (Sums::new(x, labels.clusters())?, Buffers::default());
+        if let Some(anchors) = &grouped {
+            return sums.add_by_column((x, labels), stripe, anchors, &rt).map(|()| sums);
+        }
         for rows in x.blocks(stripe) {
             rt.check()?;
             let block = x.read(rows.clone(), &mut buffers)?;
@@ -155,6 +160,28 @@ impl Sums {
         if self.counts_blanks && row.is_blank() {
             self.blanks[cluster] += weight;
         }
+    }
+
+    fn add_by_column(
+        &mut self,
+        (x, labels): (&Stream, &Partition),
+        rows: std::ops::Range<usize>,
+        anchors: &Grouped,
+        rt: &Runtime,
+    ) -> Result<()> {
+        let (mut offsets, codes) = (Grouped::new(&self.offsets, self.dims)?, labels.codes());
+        by_column::measure(
+            (x, labels),
+            rows,
+            (anchors, Pass::Sum(&mut offsets)),
+            rt,
+            |row, squared| match self.squares.get_mut(codes[row] as usize) {
+                Some(sum) => *sum += labels.weight(row) * squared,
+                None => self.largest_noise = largest_magnitude(&[self.largest_noise, squared]),
+            },
+        )?;
+        offsets.write_to(&mut self.offsets);
+        Ok(())
     }
 
     fn absorb(&mut self, other: &Self) {

@@ -17,13 +17,17 @@ fn sum_terms(rows: [&[f64]; 4], term: impl Fn([f64; 4]) -> f64) -> f64 {
             }
         }
         // Without this the compiler fits the loop to the pairs below, and uses vectors of two.
-        let sums = std::hint::black_box(sums);
-        sum = (sums[0] + sums[4] + (sums[2] + sums[6])) + (sums[1] + sums[5] + (sums[3] + sums[7]));
+        sum = total(std::hint::black_box(sums));
     }
     for (((&a, &b), &c), &d) in a_rest.iter().zip(b_rest).zip(c_rest).zip(d_rest) {
         sum += term([a, b, c, d]);
     }
     sum
+}
+
+#[inline(always)]
+pub fn total(sums: [f64; LANES]) -> f64 {
+    (sums[0] + sums[4] + (sums[2] + sums[6])) + (sums[1] + sums[5] + (sums[3] + sums[7]))
 }
 
 /// `|to - from|²`

@@ -340,3 +340,11 @@ def test_sas_value_labels(tmp_path, form, catalog):
     tiers = pd.Categorical(["silver", "tin", None, "gold"], ["tin", "silver", "gold"])
     assert_frame_equal(table.features, pd.DataFrame({"tier": tiers, "age": [1, 2, 3, 1]}))
     assert table.notes == [f"Read the value labels in {catalog}."]
+
+
+def test_stray_nul_loses_no_row(read):
+    assert_frame_equal(read(CLEAN.replace("member", "membe\0r") + "\0" * 9).features, EXPECTED)
+    with pytest.raises(ValueError, match="column names but no rows"):
+        read(b"a,2N\0A")
+    with pytest.raises(ValueError, match="--encoding utf-16-le"):
+        read("ab,cd\n1,2\n".encode("utf-16-le"))

@@ -39,6 +39,11 @@ def read_delimited(
     content: bytes, encoding: str, delimiter: str | None, header_row: int | None
 ) -> Cells:
     text = _decode(content, encoding)
+    if re.match(r"(.\0){2}|(\0.){2}", text):
+        order = "be" if text[0] == "\0" else "le"
+        raise ValueError(f"the file looks like UTF-16; pass --encoding utf-16-{order}")
+    # Arrow overlooks a line end that closely follows a NUL, and would skip a row with the header.
+    text = text.replace("\0", "")
     content = text.encode()
     csv.field_size_limit(2**31 - 1)
 
@@ -76,10 +81,12 @@ def read_delimited(
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.string())),
         )
-    except pa.ArrowInvalid:
+    except pa.ArrowInvalid as error:
         _check_quotes(records(delimiter, strict=True))
         if not misfits:
-            raise
+            raise ValueError(
+                f"the file cannot be split into rows of at most 16 MB: {error}"
+            ) from None
         row = misfits[-1]
         raise ValueError(
             f"row {row.number} has {row.actual_columns} fields where the header has "

@@ -117,13 +117,19 @@ def test_frequent_itemsets():
 
 
 @pytest.mark.parametrize("indices", [None, ["silhouette", "davies_bouldin"]])
-def test_select_k(indices):
+def test_select_k(indices, tmp_path):
     def check(X, _):
         found = fastcvi.select_k(X, indices=indices)
         assert len(found.labels) == X.shape[0]
         assert set(found.labels) - {-1} == set(range(found.best_k))
         assert not re.search(r"\bnan\b", found.verdict)
         assert np.allclose(found.predict_proba(X).sum(axis=1), 1)
+        found.save(tmp_path / "segments.json")
+        try:
+            loaded = fastcvi.load(tmp_path / "segments.json")
+        except ValueError as error:
+            pytest.fail(f"a saved file is refused: {error}")
+        assert np.array_equal(loaded.predict(X), found.predict(X))
         yield "selection"
 
     assert fuzz(check)

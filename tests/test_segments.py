@@ -149,6 +149,14 @@ def resealed(data, part, **changes):
     return json.dumps(data | {"checksum": _storage._checksum(content)})
 
 
+def with_column(data, **facts):
+    return resealed(data, "schema", columns=[*data["schema"]["columns"], {"names": ["z"], **facts}])
+
+
+def with_imputer(data, **changes):
+    return resealed(data, "coordinates", imputer=data["coordinates"]["imputer"] | changes)
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
@@ -160,6 +168,12 @@ def resealed(data, part, **changes):
         (lambda data: resealed(data, "model", n_numbers=1), "does not fit"),
         (lambda data: resealed(data, "coordinates", sources=[99]), "out of range"),
         (lambda data: resealed(data, "coordinates", scales=[1.0]), "differ in length"),
+        (lambda data: with_column(data, kind="flag", levels=[np.nan, 1]), "not finite"),
+        (lambda data: with_column(data, kind="flag", levels=[0, 10**400]), "not finite"),
+        (lambda data: with_column(data, kind="vector", width=2**31), "at most"),
+        (lambda data: with_column(data, kind="number", count=2**31), "at most"),
+        (lambda data: with_imputer(data, means=[1e40] * 7), "imputer"),
+        (lambda data: with_imputer(data, loadings=_storage._packed(1e200 * np.eye(7))), "imputer"),
     ],
 )
 def test_bad_files(damage, message, tmp_path):

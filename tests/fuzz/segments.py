@@ -102,7 +102,8 @@ def check(data, path):
     for edit in zip(data[1::3], data[2::3], data[3::3], strict=False):
         _edit(content, *edit)
     path.write_text(json.dumps(saved | content | {"checksum": _storage._checksum(content)}))
-    with refusal_allowed():
+    # A tiny scale is valid. What overflows by it is clipped, as any far-out cell is.
+    with refusal_allowed(), np.errstate(over="ignore"):
         segments = _segments.load(path)
         assert len(segments.columns) > 0
         assert set(segments.predict(X)) <= set(range(segments.n_clusters))

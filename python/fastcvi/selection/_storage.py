@@ -1,6 +1,7 @@
 """Segments as a JSON file. docs/saved-segments.md describes the format."""
 
 import json
+import sys
 from base64 import b64decode, b64encode
 from hashlib import sha256
 from os import PathLike
@@ -18,6 +19,13 @@ from ._imputation import Imputer
 from ._models import Categories, Exemplars, Form, Mixture, Model
 
 FORMAT, VERSION = "fastcvi segments", 2
+
+_MAX_WIDTH = 1 << 27
+"""Of a row, in cells. A few bytes can declare any width, and loading takes memory in proportion."""
+_MAX_STANDARDISED = 1e18
+"""The square of a coordinate must fit `float32`."""
+_MAX_LOADING = 1e6
+"""A fitted loading is at most the root of 20 times the width. Far larger ones overflow."""
 
 Parts = tuple[Schema, Coordinates, Categories, Model]
 
@@ -60,6 +68,7 @@ def write_segments(
         "categories": categories._asdict(),
         "model": fitted,
     }
+    _check_width(content["schema"])
     head = {"format": FORMAT, "version": VERSION, "written_by": f"fastcvi {__version__}"}
     text = json.dumps(head | {"checksum": _checksum(content)} | content, allow_nan=False)
     with replacing(Path(path)) as file:
@@ -87,6 +96,7 @@ def read_segments(path: str | PathLike[str]) -> Parts:
         content = {key: data[key] for key in ("schema", "coordinates", "categories", "model")}
         _require(version in (1, VERSION), "the version is unknown")
         _require(data["checksum"] == _checksum(content), "the content does not match its checksum")
+        _require(_is_finite(content), "a number is not finite")
         return _parts(**content)
     except (
         KeyError,
@@ -102,6 +112,7 @@ def read_segments(path: str | PathLike[str]) -> Parts:
 
 
 def _parts(schema: Any, coordinates: Any, categories: Any, model: Any) -> Parts:
+    _check_width(schema)
     schema = Schema.from_dict(schema)
     placed = _coordinates(coordinates, len(cell_places(schema)))
     groups = [_places(group, len(schema.variables)).tolist() for group in categories["groups"]]
@@ -156,7 +167,8 @@ def _coordinates(data: Any, n_cells: int) -> Coordinates:
         or (
             imputer.means.shape == imputer.loadings.shape[:1] == sources.shape
             and imputer.loadings.size > 0
-            and np.isfinite(imputer.means).all()
+            and np.abs(imputer.means).max() < _MAX_STANDARDISED
+            and np.abs(imputer.loadings).max() < _MAX_LOADING
         ),
         "the imputer does not fit",
     )
@@ -167,8 +179,26 @@ def _coordinates(data: Any, n_cells: int) -> Coordinates:
     # Version 1 has no such key.
     sphere = bool(data.get("sphere"))
     _require(not sphere or (len(sources) == 2 and axes is None), "a place takes two columns")
+    _require(
+        not sphere or abs(columns.scales[0]) > 1 / _MAX_STANDARDISED, "a coordinate is out of range"
+    )
     roots, cosine = bool(data["roots"]), bool(data["cosine"])
     return Coordinates(columns, imputer or None, far, roots, cosine, axes, sphere)
+
+
+def _check_width(schema: Any) -> None:
+    width = sum(
+        abs(int(run.get("count", len(run.get("names", []))))) * max(int(run.get("width", 1)), 1)
+        for run in schema["columns"]
+    )
+    _require(width <= _MAX_WIDTH, f"a row of saved segments has at most {_MAX_WIDTH:,} cells")
+
+
+def _is_finite(data: Any) -> bool:
+    """Python's parser takes NaN, and numbers too large for a float."""
+    if isinstance(data, dict | list):
+        return all(map(_is_finite, data.values() if isinstance(data, dict) else data))
+    return not isinstance(data, int | float) or abs(data) <= sys.float_info.max
 
 
 def _checksum(content: dict[str, Any]) -> str:

@@ -79,17 +79,24 @@ fn sums_and_extremes_are_those_of_all_pairs() {
 }
 
 #[test]
-fn concordance_counts_the_pairs_of_pairs_despite_ties() {
+fn ranks_are_those_of_a_full_sort_despite_ties() {
     let sample = Sample::grid(40, 3, 3, 9);
     let [within, between] = split(&sample);
     let shorter = |these: &[f64], those: &[f64]| {
         these.iter().map(|a| those.iter().filter(|&b| a < b).count() as u128).sum::<u128>()
     };
     let expected = [shorter(&within, &between), shorter(&between, &within)];
+    let mut all = [&within[..], &between].concat();
+    all.sort_by(f64::total_cmp);
+    let sums =
+        [&within[..], &all[..within.len()], &all[between.len()..]].map(|all| all.iter().sum());
     on_paths(&["few"], |rt| {
         let (x, members) =
             (Geometry::new(sample.matrix(), "euclidean", rt)?, sample.labels.members()?);
-        assert_eq!(RankedPairs::new(&x, &sample.labels, &members, rt)?.concordance()?, expected);
+        let ranked = RankedPairs::new(&x, &sample.labels, &members, rt)?;
+        assert_eq!(ranked.concordance()?, expected);
+        let scale = Scale::of(&sample.matrix(), rt)?;
+        assert_close(&ranked.within_sum_and_bounds()?.map(|sum| scale.undo(sum)), &sums, 1e-9);
         Ok(())
     });
 }

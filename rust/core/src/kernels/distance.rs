@@ -111,24 +111,7 @@ pub fn pack<S: Simd, V: SimdFloat<S>, const WIDTH: usize>(
 pub fn tile<S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize, const ROWS: usize>(
     simd: S,
     panel: &[impl Column<S, V, WIDTH>],
-    rows: [&[V::Element]; ROWS],
-) -> [[V; WIDTH]; ROWS] {
-    tile_by::<S, V, T, _, WIDTH, ROWS>(
-        simd,
-        panel,
-        rows,
-        #[inline(always)]
-        |column| column.load(simd),
-    )
-}
-
-/// [`tile`] for the points that `load` takes from each column of `panel`.
-#[inline(always)]
-pub fn tile_by<S: Simd, V: SimdFloat<S>, T: Term, C, const WIDTH: usize, const ROWS: usize>(
-    simd: S,
-    panel: &[C],
     mut rows: [&[V::Element]; ROWS],
-    load: impl Fn(&C) -> [V; WIDTH],
 ) -> [[V; WIDTH]; ROWS] {
     // Equal lengths let the compiler drop the bounds checks below.
     for row in &mut rows {
@@ -136,7 +119,7 @@ pub fn tile_by<S: Simd, V: SimdFloat<S>, T: Term, C, const WIDTH: usize, const R
     }
     let mut sums = [[V::splat(simd, V::Element::default()); WIDTH]; ROWS];
     for column in 0..panel.len() {
-        let lanes = load(&panel[column]);
+        let lanes = panel[column].load(simd);
         for (sums, row) in sums.iter_mut().zip(&rows) {
             let cell = V::splat(simd, row[column]);
             for (sum, &lanes) in sums.iter_mut().zip(&lanes) {

@@ -31,6 +31,7 @@ impl LocalCores {
 
         let mut representatives = filled(len, UNSET)?;
         let mut held_at = filled(len, f64::INFINITY)?;
+        let mut last_tried = filled(len, UNSET)?;
         for node in order {
             if node % 1024 == 0 {
                 rt.check()?;
@@ -44,7 +45,10 @@ impl LocalCores {
             }
             let core = representatives[densest];
             for member in members.map(|member| member as usize) {
-                if representatives[member] != core {
+                // A core that was no nearer before is no nearer now.
+                if std::mem::replace(&mut last_tried[member], core) != core
+                    && representatives[member] != core
+                {
                     let [from, to] = [member as u32, core].map(|node| position(node) as usize);
                     let squared = rows.tree.rounded_squared(from, to);
                     if squared < held_at[member] {

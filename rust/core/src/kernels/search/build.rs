@@ -161,6 +161,12 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
+    #[inline(always)]
+    fn put(&mut self, place: usize, from: &Rows, row: usize, dims: usize) {
+        self.cells[place * dims..][..dims].copy_from_slice(&from.cells[row * dims..][..dims]);
+        self.ids[place] = from.ids[row];
+    }
+
     fn split_at(self, row: usize, dims: usize) -> (Self, Self) {
         let (cells, ids) = (self.cells.split_at_mut(row * dims), self.ids.split_at_mut(row));
         (Self { cells: cells.0, ids: ids.0 }, Self { cells: cells.1, ids: ids.1 })
@@ -231,10 +237,6 @@ impl Subtree<'_> {
             let least = leaves.div_ceil(4);
             ((below + leaf_size / 2) / leaf_size).clamp(least, leaves - least)
         };
-        let put = |place: usize, row: usize, spare: &mut Rows| {
-            spare.cells[place * dims..][..dims].copy_from_slice(&rows.cells[row * dims..][..dims]);
-            spare.ids[place] = rows.ids[row];
-        };
         let left_leaves;
         if dims > 0 && keys.len() >= MIN_STREAMED_ROWS {
             let counts = histogram(keys);
@@ -243,7 +245,7 @@ impl Subtree<'_> {
             let pivot = select_by_bin(keys, &counts, left_leaves * leaf_size, scratch);
             let (mut left, mut right) = (0, left_leaves * leaf_size);
             for (row, &key) in keys.iter().enumerate() {
-                put(select_unpredictable(key < pivot, left, right), row, &mut spare);
+                spare.put(select_unpredictable(key < pivot, left, right), &rows, row, dims);
                 (left, right) =
                     (left + usize::from(key < pivot), right + usize::from(key >= pivot));
             }
@@ -251,7 +253,7 @@ impl Subtree<'_> {
             left_leaves = leaves_for(keys.iter().filter(|&&key| key >> 63 == 0).count());
             keys.select_nth_unstable(left_leaves * leaf_size);
             for (place, &key) in keys.iter().enumerate() {
-                put(place, key as u32 as usize, &mut spare);
+                spare.put(place, &rows, key as u32 as usize, dims);
             }
         }
         let cut = left_leaves * leaf_size;
@@ -280,9 +282,11 @@ impl Subtree<'_> {
 fn histogram(keys: &[u64]) -> [usize; BINS] {
     // Successive keys are often alike, and would wait for each other in a single table.
     let mut counts = [[0u32; BINS]; 4];
-    for keys in keys.chunks(4) {
+    let (fours, rest) = keys.as_chunks::<4>();
+    for keys in fours {
         counts.iter_mut().zip(keys).for_each(|(counts, key)| counts[(key >> 56) as usize] += 1);
     }
+    rest.iter().for_each(|key| counts[0][(key >> 56) as usize] += 1);
     std::array::from_fn(|bin| counts.iter().map(|counts| counts[bin] as usize).sum())
 }
 

@@ -58,6 +58,9 @@ impl Tree {
     /// [`rounded_squared`] between two positions.
     #[inline(always)]
     pub fn rounded_squared(&self, a: usize, b: usize) -> f64 {
+        if self.points.dims() < MIN_LANE_DIMS {
+            return rounded(squared_distance(self.points.row(a), self.points.row(b)));
+        }
         if let Some(rows) = &self.sparse_rows {
             return rounded(rows.squared_distance(a, b));
         }

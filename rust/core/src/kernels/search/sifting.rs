@@ -6,9 +6,9 @@ use fearless_simd::prelude::*;
 use super::Tree;
 use super::sieve::{Margin, Sieve};
 use super::tree::WIDE_LEAF;
-use super::walk::{Visitor, Walker};
+use super::walk::{Visitor, Walker, lanes};
 use crate::input::Points;
-use crate::kernels::distance::FusedSquares;
+use crate::kernels::distance::{FusedSquares, group, tile};
 use crate::kernels::quantised::{LANES, Panels, Quantised, ROWS};
 use crate::kernels::rowwise::squared_length;
 use crate::{Result, Runtime};
@@ -21,6 +21,8 @@ const MIN_PRODUCT_POINTS: usize = 128;
 pub(super) struct Sifter<'a, S: Simd> {
     walker: Walker<'a, S, f32x16<S>, FusedSquares, 2>,
     sieve: &'a Sieve,
+    /// The tree's points in `f32`, unless `integers` serve.
+    cells: &'a [f32],
     /// The tree's points, if the loaded ones are in `panels` too.
     integers: Option<&'a Quantised>,
     panels: Panels,
@@ -39,7 +41,14 @@ impl<'a, S: Simd> Sifter<'a, S> {
         };
         let bucket = bucket / tree.leaf_size as u32;
         let walker = Walker::new(simd, tree, dims, &[], &sieve.boxes, bucket);
-        Self { walker, sieve, integers: None, panels: Panels::default(), rt: rt.share(0, 1) }
+        Self {
+            walker,
+            sieve,
+            cells: &[],
+            integers: None,
+            panels: Panels::default(),
+            rt: rt.share(0, 1),
+        }
     }
 
     pub fn tree(&self) -> &'a Tree {
@@ -105,7 +114,7 @@ impl<'a, S: Simd> Sifter<'a, S> {
             }
         }
         if self.integers.is_none() {
-            self.walker.cells = self.sieve.cells(self.walker.tree, &self.rt)?;
+            self.cells = self.sieve.cells(self.walker.tree, &self.rt)?;
         }
         Ok(Some(margins))
     }
@@ -113,14 +122,32 @@ impl<'a, S: Simd> Sifter<'a, S> {
     /// [`Walker::walk`]. Sieved values may be negative, and are infinite in spare lanes or repeat one.
     #[inline(always)]
     pub fn walk(&mut self, home: Option<usize>, visitor: &mut impl Visitor<f32x16<S>, 2>) {
-        let (integers, panels) = (self.integers, &self.panels);
+        let (cells, integers, panels) = (self.cells, self.integers, &self.panels);
+        let mut squared = [[f32x16::splat(self.simd(), 0.0); 2]; WIDE_LEAF];
         self.walker.walk_with(
             home,
             visitor,
             #[inline(always)]
             |walker, node, visitor| {
-                let Some(integers) = integers else { return walker.scan(node, visitor) };
-                let span = walker.tree.span(node);
+                let (span, dims) = (walker.tree.span(node), walker.panel.len());
+                visitor.begin_scan(span.len());
+                let Some(integers) = integers else {
+                    for first in span.clone().step_by(WIDE_LEAF) {
+                        let end = span.end.min(first + WIDE_LEAF);
+                        let rows = &cells[first * dims..end * dims];
+                        let near = measure_leaf(
+                            walker.simd,
+                            &walker.panel,
+                            rows,
+                            &visitor.reach(),
+                            &mut squared,
+                        );
+                        for place in lanes(near) {
+                            visitor.visit(first + place, squared[place % WIDE_LEAF]);
+                        }
+                    }
+                    return;
+                };
                 for first in span.clone().step_by(ROWS) {
                     let last = span.end - 1;
                     let rows =
@@ -137,6 +164,52 @@ impl<'a, S: Simd> Sifter<'a, S> {
             },
         );
     }
+}
+
+/// Writes the squared distances from each of `rows` to the points of `panel`. Returns a bit for each
+/// row that may be within the `reach` of any.
+///
+/// Inlined beside a visitor, which calls other functions, its sums would be kept in memory.
+#[inline(never)]
+fn measure_leaf<S: Simd>(
+    simd: S,
+    panel: &[[f32x16<S>; 2]],
+    rows: &[f32],
+    reach: &[f32x16<S>; 2],
+    out: &mut [[f32x16<S>; 2]; WIDE_LEAF],
+) -> u64 {
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            // Eight sums in flight hide the latency, and more would spill from the registers.
+            if S::f32s::LEN >= 16 {
+                measure_by::<S, 4>(simd, panel, rows, reach, out)
+            } else {
+                measure_by::<S, 2>(simd, panel, rows, reach, out)
+            }
+        },
+    )
+}
+
+#[inline(always)]
+fn measure_by<S: Simd, const GROUP: usize>(
+    simd: S,
+    panel: &[[f32x16<S>; 2]],
+    rows: &[f32],
+    reach: &[f32x16<S>; 2],
+    out: &mut [[f32x16<S>; 2]; WIDE_LEAF],
+) -> u64 {
+    let (dims, len, mut near) = (panel.len(), rows.len() / panel.len(), 0);
+    for (out, first) in out.as_chunks_mut::<GROUP>().0.iter_mut().zip((0..len).step_by(GROUP)) {
+        *out = tile::<S, _, FusedSquares, 2, GROUP>(simd, panel, group(rows, dims, first, len - 1));
+        let [mut low, mut high] = out[0];
+        for squared in &out[1..] {
+            (low, high) = (low.min(squared[0]), high.min(squared[1]));
+        }
+        let is_near = (low.simd_le(reach[0]) | high.simd_le(reach[1])).any_true();
+        near |= (u64::from(is_near) * ((1 << GROUP) - 1)) << first;
+    }
+    near & ((1 << len) - 1)
 }
 
 const _: () = assert!(WIDE_LEAF == 2 * LANES);

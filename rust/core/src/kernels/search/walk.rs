@@ -6,7 +6,7 @@ use fearless_simd::f64x8;
 use fearless_simd::prelude::*;
 
 use super::Tree;
-use crate::kernels::distance::{ExactSquares, Term, tile, tile_by};
+use crate::kernels::distance::{ExactSquares, Term, tile};
 
 /// A child has at most three quarters of its parent's leaves, of which there are under 2^26.
 const MAX_DEPTH: usize = 64;
@@ -22,9 +22,13 @@ pub(super) trait Visitor<V, const WIDTH: usize> {
         false
     }
 
+    /// Called before each run of visits through a sieve, which may leave out points beyond reach.
+    #[inline(always)]
+    fn begin_scan(&mut self, _points: usize) {}
+
     fn visit(&mut self, position: usize, squared: [V; WIDTH]);
 
-    /// Called after each run of visits, which began at position `start`.
+    /// Called after each run of exact visits, which began at position `start`.
     #[inline(always)]
     fn end_scan(&mut self, _start: usize) {}
 }
@@ -34,7 +38,7 @@ pub(super) type ExactWalker<'a, S> = Walker<'a, S, f64x8<S>, ExactSquares, 1>;
 pub(super) struct Walker<'a, S: Simd, V: SimdFloat<S>, T, const WIDTH: usize> {
     pub simd: S,
     pub tree: &'a Tree,
-    pub cells: &'a [V::Element],
+    cells: &'a [V::Element],
     boxes: &'a [V::Element],
     /// Nodes of up to this many leaves are scanned whole: testing their boxes would cost more.
     bucket: u32,
@@ -87,7 +91,7 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
         &mut self,
         home: Option<usize>,
         visitor: &mut Seen,
-        scan: impl Fn(&Self, usize, &mut Seen),
+        mut scan: impl FnMut(&Self, usize, &mut Seen),
     ) {
         let tree = self.tree;
         // The way down to the home leaf needs no test. The siblings passed on it wait their turn.
@@ -131,7 +135,8 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
     }
 
     #[inline(always)]
-    pub fn scan(&self, node: usize, visitor: &mut impl Visitor<V, WIDTH>) {
+    fn scan(&self, node: usize, visitor: &mut impl Visitor<V, WIDTH>) {
+        // Eight sums in flight hide the latency, and more would spill from the registers.
         const ROWS: usize = 4;
         let (span, dims) = (self.tree.span(node), self.panel.len());
         let mut position = span.start;
@@ -141,7 +146,7 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
             for (offset, row) in rows.iter_mut().enumerate() {
                 *row = &group[offset * dims..];
             }
-            let squared = self.tile(rows);
+            let squared = tile::<S, V, T, WIDTH, ROWS>(self.simd, &self.panel, rows);
             // Spelled out, since a loop would keep the sums in memory while they are added up.
             visitor.visit(position, squared[0]);
             visitor.visit(position + 1, squared[1]);
@@ -154,33 +159,6 @@ impl<'a, S: Simd, V: SimdFloat<S>, T: Term, const WIDTH: usize> Walker<'a, S, V,
             visitor.visit(position, tile::<S, V, T, WIDTH, 1>(self.simd, &self.panel, [row])[0]);
         }
         visitor.end_scan(span.start);
-    }
-
-    #[inline(always)]
-    fn tile<const ROWS: usize>(&self, rows: [&[V::Element]; ROWS]) -> [[V; WIDTH]; ROWS] {
-        if WIDTH == 1 || S::f32s::LEN >= 16 {
-            return tile::<S, V, T, WIDTH, ROWS>(self.simd, &self.panel, rows);
-        }
-        // Both halves of the panel at once would spill from narrower registers.
-        let low = tile_by::<S, V, T, _, 1, ROWS>(
-            self.simd,
-            &self.panel,
-            rows,
-            #[inline(always)]
-            |column| [column[0]],
-        );
-        let high = tile_by::<S, V, T, _, 1, ROWS>(
-            self.simd,
-            &self.panel,
-            rows,
-            #[inline(always)]
-            |column| [column[WIDTH - 1]],
-        );
-        let mut squared = [[low[0][0]; WIDTH]; ROWS];
-        for row in 0..ROWS {
-            (squared[row][0], squared[row][WIDTH - 1]) = (low[row][0], high[row][0]);
-        }
-        squared
     }
 
     /// The same arithmetic as for a point, which is monotone, so no point of the box comes nearer.

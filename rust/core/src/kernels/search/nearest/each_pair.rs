@@ -237,7 +237,7 @@ fn sift<S: Simd>(
                     << (place * LANES);
                 bits[1] |=
                     (tile[place].simd_le(their_reach).to_bitmask() & wanted) << (place * LANES);
-                squared[place] = *tile[place];
+                squared[place] = *tile[place].max(0.0);
             }
             for bit in lanes(bits[0] | bits[1]) {
                 let places = (first + bit / LANES) << 8 | (first_other + bit % LANES);

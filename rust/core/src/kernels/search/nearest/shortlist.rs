@@ -98,11 +98,10 @@ impl Shortlist {
         (self.margin, self.room, self.settled, self.measured) = (margin, 2 * k + 8, 0, 0);
     }
 
-    /// True once it is time to [`Self::trim`].
+    /// `sieved` must not be negative. True once it is time to [`Self::trim`].
     #[inline(always)]
     pub fn push(&mut self, sieved: f32, position: usize) -> bool {
-        self.candidates
-            .push((sieved.to_bits().cast_signed().max(0) as u64) << 32 | position as u64);
+        self.candidates.push(u64::from(sieved.to_bits()) << 32 | position as u64);
         self.candidates.len() >= self.room
     }
 

@@ -68,13 +68,17 @@ impl<S: Simd> Visitor<f32x16<S>, 2> for Shortlists<'_, '_, S> {
     }
 
     #[inline(always)]
+    fn begin_scan(&mut self, points: usize) {
+        self.compared += points;
+    }
+
+    #[inline(always)]
     fn visit(&mut self, position: usize, squared: [f32x16<S>; 2]) {
-        self.compared += 1;
         let near = within(squared, self.reach) & !self.queries.own_lane(position);
         if near == 0 {
             return;
         }
-        let squared = [*squared[0], *squared[1]];
+        let squared = [*squared[0].max(0.0), *squared[1].max(0.0)];
         for lane in lanes(near).map(|lane| lane % WIDE_LEAF) {
             let shortlist = &mut self.shortlists[lane];
             if shortlist.push(squared.as_flattened()[lane], position) && !self.has_given_up {

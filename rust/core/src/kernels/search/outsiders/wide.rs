@@ -165,8 +165,13 @@ impl<S: Simd> Visitor<f32x16<S>, 2> for Nearest<'_, S> {
     }
 
     #[inline(always)]
+    fn begin_scan(&mut self, points: usize) {
+        // Once unresolved, the search skips every node, and so stays unresolved.
+        self.compared += points;
+    }
+
+    #[inline(always)]
     fn visit(&mut self, position: usize, squared: [f32x16<S>; 2]) {
-        self.compared += usize::from(!self.is_unresolved());
         let near = within(squared, self.reach);
         if near == 0 {
             return;

@@ -76,6 +76,7 @@ RACES = [
         for metric, target in [
             ("cosine", 100),
             ("sqeuclidean", 100),
+            ("correlation", 100),
             ("manhattan", 200),
             ("chebyshev", 10),
         ]

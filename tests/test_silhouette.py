@@ -90,6 +90,16 @@ def test_many_labelings_score_as_each_does_alone(metric):
         assert_close(scores["silhouette"], alone)
 
 
+@pytest.mark.parametrize(
+    ("metric", "constant"), [("correlation", np.s_[7]), ("seuclidean", np.s_[:, 2])]
+)
+def test_a_metric_that_a_constant_leaves_undefined_is_refused(metric, constant):
+    X = IRIS[0].copy()
+    X[constant] = 2
+    with pytest.raises(ValueError, match="NaN"):
+        silhouette_score(X, IRIS[1], metric=metric)
+
+
 @pytest.mark.filterwarnings("ignore:Data was converted")
 @pytest.mark.parametrize(
     ("metric", "options"),
@@ -97,6 +107,8 @@ def test_many_labelings_score_as_each_does_alone(metric):
         *((name, {}) for name in [*NATIVE, "l1", "l2", "cityblock", "minkowski", "correlation"]),
         *(("minkowski", {"p": p}) for p in (1, 3, np.inf)),
         ("seuclidean", {}),
+        ("seuclidean", {"V": np.arange(1.0, 5)}),
+        ("mahalanobis", {}),
         ("hamming", {"w": np.arange(1, 5)}),
         (lambda a, b, power: np.abs(a - b).sum() ** power, {"power": 0.5}),
     ],

@@ -26,7 +26,7 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         in a cluster. 1 is a different rule: the algorithm as published by Xie et al. (2020), which
         cuts a spanning tree over the density cores.
     metric : str, default "euclidean"
-        Or "cosine"; or, by trying all pairs, "manhattan", "chebyshev", "haversine", "gower" or
+        Or "cosine" or "haversine"; or, by trying all pairs, "manhattan", "chebyshev", "gower" or
         "precomputed". There is no `predict` under "gower".
     n_jobs : int, optional
         The number of threads; by default, all that the process may use.

@@ -41,9 +41,10 @@ def silhouette_score(
         distances.
     labels : array-like of shape (n_rows,)
     metric : str or callable, default "euclidean"
-        "cosine", "sqeuclidean", "hamming", "manhattan" and, without missing cells, "gower" take
-        about linear time. "euclidean", "chebyshev", "jaccard", "haversine" and "precomputed" visit
-        all pairs. Any other metric that scikit-learn takes is computed by it.
+        "cosine", "correlation", "sqeuclidean", "hamming", "manhattan" and, without missing cells,
+        "gower" take about linear time. "euclidean", "seuclidean", "mahalanobis", "chebyshev",
+        "jaccard", "haversine" and "precomputed" visit all pairs. Any other metric that
+        scikit-learn takes is computed by it.
     sample_size : int, optional
         Score only this many rows, the same that scikit-learn draws.
     random_state : int or RandomState, optional

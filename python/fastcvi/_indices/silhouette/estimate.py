@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..._chunks import read_source
 from ..._table import Labels, read_rows, read_stream
 from ..._table.schema.overrides import Categorical
+from .equivalents import with_equivalent_metric
 from .routes import mean_coefficient, native_name, silhouettes, squared_coefficients
 from .sampling import Sampler, sampler_for
 
@@ -71,6 +72,8 @@ def silhouette_estimate(
     if isinstance(random_state, np.random.RandomState):
         random_state = random_state.randint(2**31)
     rng, source = np.random.default_rng(random_state), read_source(X, labels, noise_label, n_jobs)
+    if categorical is False:
+        [source], metric = with_equivalent_metric([source], metric, native_name(metric, kwds))
     name = native_name(metric, kwds)
     has_control = name in ("euclidean", "manhattan")
     unseen = 3 * (UNSEEN_ERROR_WITH_CONTROL if has_control else UNSEEN_ERROR)

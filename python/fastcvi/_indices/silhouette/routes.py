@@ -20,6 +20,7 @@ from ..._table.metrics import on_sphere
 from ..._table.points import is_binary, is_plain_binary
 from ..._table.sparse import MAX_DENSIFIED_CELLS
 from ..moments import find_largest, find_moments
+from .equivalents import with_equivalent_metric
 from .given import from_matrix, through_scikit_learn
 from .hamming import from_counts
 
@@ -42,6 +43,8 @@ def silhouettes(
     sources: Sequence[Source], metric: Any, categorical: Any, kwds: dict[str, Any]
 ) -> list[Any]:
     """Every row's coefficient under each of several labelings of one X."""
+    if categorical is False:
+        sources, metric = with_equivalent_metric(sources, metric, native_name(metric, kwds))
     first, name = sources[0], native_name(metric, kwds)
     in_memory = isinstance(first, InMemory)
     if categorical is not False and name not in ("hamming", "gower"):

@@ -10,29 +10,34 @@ use crate::kernels::spanning::tree_lengths;
 use crate::{Result, Runtime};
 
 pub fn csp(geometry: &Geometry, labels: &Partition, rt: &Runtime) -> Result<f64> {
-    let (totals, gaps) = match geometry {
-        Geometry::Euclidean(space) => by_search(space, labels, rt)?,
-        _ => by_all_pairs(geometry, labels, rt)?,
+    let (totals, gaps) = match geometry.space() {
+        Some(space) => by_search(geometry, space, labels, rt)?,
+        None => by_all_pairs(geometry, labels, rt)?,
     };
-    let scores =
-        totals.iter().zip(gaps).zip(labels.sizes()).map(|((total, squared_gap), &size)| {
-            let (gap, step) = (squared_gap.sqrt(), total / (size - 1) as f64);
-            if size == 1 || gap + step == 0.0 { 0.0 } else { (gap - step) / (gap + step) }
-        });
+    let scores = totals.iter().zip(gaps).zip(labels.sizes()).map(|((total, gap), &size)| {
+        let step = total / (size - 1) as f64;
+        if size == 1 || gap + step == 0.0 { 0.0 } else { (gap - step) / (gap + step) }
+    });
     Ok(scores.sum::<f64>() / labels.clusters() as f64)
 }
 
-/// The length of each cluster's tree, and its squared gap.
+/// The length of each cluster's tree, and its gap.
 type Terms = (Vec<f64>, Vec<f64>);
 
-fn by_search(space: &Space, labels: &Partition, rt: &Runtime) -> Result<Terms> {
+fn by_search(
+    geometry: &Geometry,
+    space: &Space,
+    labels: &Partition,
+    rt: &Runtime,
+) -> Result<Terms> {
+    let length = |squared: f64| geometry.length(squared.sqrt());
     let clusters = map_clusters(&labels.members()?, 100 * space.dims(), rt, |rows, rt| {
         let points = without_copies(&space.points(rows, rt)?, rt)?;
-        let total: f64 = tree_lengths(points.copy()?, rt)?.into_iter().map(f64::sqrt).sum();
+        let total: f64 = tree_lengths(points.copy()?, rt)?.into_iter().map(length).sum();
         Ok((total, points))
     })?;
     let (totals, points): (Vec<f64>, _) = clusters.into_iter().unzip();
-    Ok((totals, squared_gaps(points, None, rt)?))
+    Ok((totals, squared_gaps(points, None, rt)?.into_iter().map(length).collect()))
 }
 
 fn by_all_pairs(geometry: &Geometry, labels: &Partition, rt: &Runtime) -> Result<Terms> {
@@ -41,5 +46,6 @@ fn by_all_pairs(geometry: &Geometry, labels: &Partition, rt: &Runtime) -> Result
         let edges = Dissimilarities::new(geometry, rows, rt)?.spanning_tree(None, rt)?;
         Ok(edges.iter().map(|edge| edge.squared.sqrt()).sum())
     })?;
-    Ok((totals, squared_gaps_among(geometry, &members.rows, labels, None, rt)?))
+    let gaps = squared_gaps_among(geometry, &members.rows, labels, None, rt)?;
+    Ok((totals, gaps.into_iter().map(f64::sqrt).collect()))
 }

@@ -74,9 +74,15 @@ fn tree_of_cores(
     // In the order of their ids, which breaks ties.
     let mut cores = neighbourhoods.tree.positions()?;
     cores.retain(|&point| neighbourhoods.representatives[point as usize] == point);
-    if let Geometry::Euclidean(_) = geometry {
+    if geometry.space().is_some() {
         let tree = Tree::new(neighbourhoods.tree.points().select(&cores, rt)?, rt)?;
-        return Ok((boruvka(&tree, None, rt)?, tree.arrange(&cores)));
+        let mut edges = boruvka(&tree, None, rt)?;
+        if let Geometry::Arcs(_) = geometry {
+            edges
+                .iter_mut()
+                .for_each(|edge| edge.squared = geometry.length(edge.squared.sqrt()).powi(2));
+        }
+        return Ok((edges, tree.arrange(&cores)));
     }
     let rows = collected(cores.iter().map(|&point| first_rows[point as usize]))?;
     Ok((Dissimilarities::new(geometry, &rows, rt)?.spanning_tree(None, rt)?, cores))

@@ -1,4 +1,4 @@
-//! The neighbourhoods under any metric, by trying all pairs.
+//! The neighbourhoods under any metric, by trying all pairs unless it is the great circle.
 //!
 //! The member of a neighbourhood that is nearest to its mean is the one with the least sum of squared
 //! distances to the members. That needs no coordinates, and for Euclidean distances is the same.
@@ -7,7 +7,7 @@ use super::neighbourhoods::{Neighbourhoods, TOLERANCE, find_noise, follow_steps}
 use crate::input::{Geometry, NOISE, Points};
 use crate::kernels::natural::{NaturalNeighbours, Stop};
 use crate::kernels::pairs::Dissimilarities;
-use crate::kernels::search::{Tree, rounded};
+use crate::kernels::search::{GrowingSearch, Tree, rounded};
 use crate::memory::{collected, zeroed};
 use crate::{Result, Runtime};
 
@@ -36,7 +36,13 @@ impl Neighbourhoods {
         let tree = Tree::new(points, rt)?;
         let rows = tree.arrange(&first_rows);
         let distances = Dissimilarities::new(geometry, &rows, rt)?;
-        let search = |_, k: usize| distances.neighbours(k.max(least(len)), tree.ids(), rt);
+        // Arcs have the order of their chords, which the tree can search.
+        let mut growing = geometry.space().map(|_| GrowingSearch::new(&tree, rt));
+        let (ids, all_pairs) = (tree.ids(), &distances);
+        let search = move |k: usize, likely: usize| match &mut growing {
+            Some(growing) => growing.lists(k.max(least(len)), likely.max(least(len))),
+            None => all_pairs.neighbours(likely.max(least(len)), ids, rt),
+        };
         let natural =
             NaturalNeighbours::find(len, tree.points().dims(), Stop::WhenStalled, rt, search)?;
 

@@ -38,10 +38,10 @@ pub fn dcvi(
         return Ok(f64::INFINITY);
     }
     let members = cores.members()?;
-    let (compactness, gaps): (Vec<f64>, _) = if let Geometry::Euclidean(space) = geometry {
+    let (compactness, gaps): (Vec<f64>, _) = if let Some(space) = geometry.space() {
         let clusters = map_clusters(&members, 100 * space.dims(), rt, |rows, rt| {
             let points = space.points(rows, rt)?;
-            Ok((longest_edge(points.copy()?, rt)?.sqrt(), points))
+            Ok((geometry.length(longest_edge(points.copy()?, rt)?.sqrt()), points))
         })?;
         let (compactness, points) = clusters.into_iter().unzip();
         (compactness, squared_gaps(points, None, rt)?)
@@ -52,7 +52,7 @@ pub fn dcvi(
         })?;
         (compactness, squared_gaps_among(geometry, &members.rows, &cores, None, rt)?)
     };
-    let separation: Vec<f64> = gaps.into_iter().map(f64::sqrt).collect();
+    let separation: Vec<f64> = gaps.into_iter().map(|gap| geometry.length(gap.sqrt())).collect();
     Ok(mean_ratio(&compactness, &separation))
 }
 

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use fearless_simd::dispatch;
+
+use super::arcs::to_arcs;
 use super::{Distances, LANES, Metric, PointSet, Scratch, gower};
 use crate::input::geometry::arc;
 use crate::input::points::largest_magnitude;
@@ -116,7 +119,7 @@ impl<'a> Dissimilarities<'a> {
                     },
                 )?;
                 if *as_arcs {
-                    out.iter_mut().for_each(|chord| *chord = arc(*chord));
+                    dispatch!(rt.level(), simd => to_arcs(simd, out));
                 }
             }
             Source::Gower(points) => {
@@ -193,10 +196,25 @@ impl Source<'_> {
             Metric::Euclidean if *as_arcs => arc(squared_distance(a, b).sqrt()),
             Metric::Euclidean => squared_distance(a, b).sqrt(),
             Metric::Manhattan => manhattan_length(a, b),
-            Metric::Chebyshev => a.iter().zip(b).fold(0.0, |most, (a, b)| (a - b).abs().max(most)),
+            Metric::Chebyshev => widest_gap(a, b),
             _ => return Err(Error::Invalid("this index does not take that metric".into())),
         })
     }
+}
+
+/// Chebyshev distance. Separate maxima do not wait for each other.
+#[inline(always)]
+fn widest_gap(a: &[f64], b: &[f64]) -> f64 {
+    let mut widest = [0.0; 4];
+    let mut widen = |a: &[f64], b: &[f64]| {
+        for ((widest, a), b) in widest.iter_mut().zip(a).zip(b) {
+            *widest = if *widest > (a - b).abs() { *widest } else { (a - b).abs() };
+        }
+    };
+    let (a, b) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    a.0.iter().zip(b.0).for_each(|(a, b)| widen(a, b));
+    widen(a.1, b.1);
+    widest.into_iter().fold(0.0, f64::max)
 }
 
 /// What has rounded away from zero is put back there.

@@ -3,6 +3,7 @@
 //! A tile is measured in *strips* of sixteen points against a block of rows, by [`dense`],
 //! [`products`], [`singles`] or [`sparse`]. The other files reduce each strip while it is still in cache.
 
+mod arcs;
 mod cluster_pairs;
 mod dense;
 mod diameter;

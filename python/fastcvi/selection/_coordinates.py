@@ -13,7 +13,7 @@ from ._imputation import Floats, Imputer
 FAR = 6.0
 """Beyond this many spreads a coordinate grows only as a logarithm, so no odd cell can dominate."""
 
-_CELLS_AT_ONCE = 1 << 21
+_CELLS_AT_ONCE, _CELLS_IN_CACHE = 1 << 21, 1 << 15
 _GRID = 2.0**16
 """Rounding to this grid hides the last bits, which vary with a table's unit and offset."""
 
@@ -142,15 +142,22 @@ class Coordinates(NamedTuple):
         width = max(len(self.columns.sources), len(cell_places(table.schema)))
         for chunk in row_chunks(len(found), width if sparse is None else self.width):
             wanted = chunk if rows is None else rows[chunk]
-            points = self.unprojected(
-                read_cells(table, wanted) if sparse is None else sparse[wanted]
-            )
-            if self.axes is not None:
-                points = _unit_rows(points @ self.axes) if self.cosine else points @ self.axes
-            points *= _GRID
-            # Adding 0 turns -0 into 0, so that equal rows have equal bytes.
-            found[chunk] = np.rint(points, out=points) / _GRID + 0.0
+            cells = read_cells(table, wanted) if sparse is None else sparse[wanted]
+            # Reading costs for each column, but the arithmetic is quickest within the cache.
+            step = max(_CELLS_IN_CACHE // width, 256) if sparse is None else cells.shape[0]
+            for start in range(0, cells.shape[0], step):
+                found[chunk][start : start + step] = self._rounded(cells[start : start + step])
         return found
+
+    def _rounded(self, cells: Any) -> Floats:
+        points = self.unprojected(cells)
+        if self.axes is not None:
+            points = _unit_rows(points @ self.axes) if self.cosine else points @ self.axes
+        points *= _GRID
+        np.rint(points, out=points)
+        points *= 1 / _GRID
+        # Adding 0 turns -0 into 0, so that equal rows have equal bytes.
+        return np.asarray(np.add(points, 0.0, out=points))
 
     def _around_centre(self, places: NDArray[Any]) -> Floats:
         """Points of the sphere, turned and shifted so that a small region lies flat around 0."""
@@ -163,7 +170,7 @@ class Coordinates(NamedTuple):
     def compressed(self, values: Floats) -> Floats:
         if self.roots:
             return np.asarray(np.copysign(np.sqrt(np.abs(values)), values))
-        if (is_far := np.abs(values) > self.far).any():
+        if self.far < np.inf and (is_far := np.abs(values) > self.far).any():
             excess = np.abs(values[is_far]).clip(max=1e9 * self.far) - self.far
             values[is_far] = np.copysign(self.far + np.log1p(excess), values[is_far])
         return values

@@ -23,6 +23,8 @@ def listed(items: list[Any]) -> str:
 
 def encoding_notes(encoding: Encoding) -> list[str]:
     """A line for each treatment, naming the columns that got it."""
+    if encoding.distances is not None:
+        return ["Methods that need coordinates got some that were fitted to the distances."]
     return [
         f"{'Column' if len(names) == 1 else 'Columns'} {listed(names.tolist())}: {treatment}."
         for treatment, names in encoding.columns.groupby("treatment", sort=False)["column"]

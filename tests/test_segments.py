@@ -138,7 +138,7 @@ def test_version_2_still_opens():
 
 
 def test_another_tool_may_lay_the_file_out_anew(tmp_path):
-    data = json.loads((GOLDEN / "segments_1_mixture.json").read_text())
+    data = json.loads((GOLDEN / "segments_1_mixture.json").read_text(), parse_int=float)
     (tmp_path / "s.json").write_text(json.dumps(data, indent=2, sort_keys=True), "utf-8-sig")
     assert fastcvi.load(tmp_path / "s.json").n_clusters == 3
 

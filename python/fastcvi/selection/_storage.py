@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from .._core import __version__
 from .._files import replacing
 from .._table.schema import Schema
+from .._table.schema.fields import plain_level
 from ._coordinates import Columns, Coordinates, cell_places
 from ._imputation import Imputer
 from ._models import Categories, Exemplars, Form, Mixture, Model
@@ -96,8 +97,7 @@ def read_segments(path: str | PathLike[str]) -> Parts:
         content = {key: data[key] for key in ("schema", "coordinates", "categories", "model")}
         _require(version in (1, VERSION), "the version is unknown")
         _require(data["checksum"] == _checksum(content), "the content does not match its checksum")
-        _require(_is_finite(content), "a number is not finite")
-        return _parts(**content)
+        return _parts(**_with_plain_numbers(content))
     except (
         KeyError,
         TypeError,
@@ -194,11 +194,16 @@ def _check_width(schema: Any) -> None:
     _require(width <= _MAX_WIDTH, f"a row of saved segments has at most {_MAX_WIDTH:,} cells")
 
 
-def _is_finite(data: Any) -> bool:
-    """Python's parser takes NaN, and numbers too large for a float."""
-    if isinstance(data, dict | list):
-        return all(map(_is_finite, data.values() if isinstance(data, dict) else data))
-    return not isinstance(data, int | float) or abs(data) <= sys.float_info.max
+def _with_plain_numbers(data: Any) -> Any:
+    """Other tools may write 2 as 2.0. Python's parser takes NaN, and integers beyond any float."""
+    if isinstance(data, dict):
+        return {key: _with_plain_numbers(value) for key, value in data.items()}
+    if isinstance(data, list):
+        return [*map(_with_plain_numbers, data)]
+    if isinstance(data, int | float):
+        _require(abs(data) <= sys.float_info.max, "a number is not finite")
+        return plain_level(data)
+    return data
 
 
 def _checksum(content: dict[str, Any]) -> str:

@@ -7,13 +7,14 @@ use super::contingency::Contingency;
 use super::{deviations, geodesics, moments, nearest_row, scatter};
 use crate::input::{Matrix, Partition, Space};
 use crate::runtime::testing::at_every_level;
-use crate::testing::{Sample, Sparse, assert_close, greatest, least, nearest, squared};
+use crate::testing::{Sample, Sparse, assert_close, by_column, greatest, least, nearest, squared};
 
 #[test]
 fn moments_and_scatter_are_those_around_the_means() {
     for columns in [1, 3, 19] {
         let sample = Sample::blobs(75, columns, 3).with_noise();
         let (clusters, sparse) = (sample.clusters(), Sparse::of(&sample.x));
+        let columnar = Sample { x: by_column(&sample.x), ..Sample::blobs(75, columns, 3) };
         let means: Vec<_> = clusters.iter().map(|x| x.mean_axis(Axis(0)).unwrap()).collect();
         let centred: Vec<_> = clusters.iter().zip(&means).map(|(x, mean)| x - mean).collect();
         let squares: Vec<_> = centred.iter().map(|x| x.pow2()).collect();
@@ -24,7 +25,7 @@ fn moments_and_scatter_are_those_around_the_means() {
         let gaps =
             [(0, 1), (0, 2), (1, 2)].map(|(a, b)| squared(means[a].view(), means[b].view()).sqrt());
         at_every_level(|rt| {
-            for x in [sample.stream(), sparse.stream()] {
+            for x in [sample.stream(), columnar.stream(), sparse.stream()] {
                 let (labels, found) = (&sample.labels, moments::moments(&x, &sample.labels, rt)?);
                 assert_close(&found.scatter, &scatters, 1e-12);
                 let centres =

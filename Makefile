@@ -5,7 +5,8 @@ BIN := $(VENV)/bin
 # Python compiles the few modules that it imports much sooner than pip compiles them all.
 PIP := $(BIN)/python -m pip install --quiet --no-compile
 SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find rust python -type f ! -name '*.pyc')
-RUST_TESTS := cargo test --locked --package fastcvi-core
+# Unoptimised vector kernels come close to filling the usual 2 MB of stack.
+RUST_TESTS := RUST_MIN_STACK=16777216 cargo test --locked --package fastcvi-core
 FUZZ_SECONDS ?= 600
 FUZZ_LIMITS = -max_total_time=$(FUZZ_SECONDS) -rss_limit_mb=2048 -timeout=60 -print_final_stats=1 \
 	-artifact_prefix=.cache/fuzz/

@@ -39,7 +39,7 @@ jobs:
           # The oldest that the wheel's tag allows.
           python-version: "3.11"
       - name: Test the core
-        run: cargo test --locked --package fastcvi-core
+        run: RUST_MIN_STACK=16777216 cargo test --locked --package fastcvi-core
       - uses: PyO3/maturin-action@v1
         with:
           args: --release --locked --out dist

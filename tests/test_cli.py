@@ -390,6 +390,12 @@ def test_map_separates_only_real_clusters(clusters):
     assert random < 0.1 < 0.6 < real
 
 
+def test_only_formulas_are_defused_among_signed_numbers():
+    cells = {"a": ["-1.5", "", "+2e3"], "b": ["-1", "-inf", None], "c": ["-1", "-A1", "1"]}
+    writing.write_table(pa.table(cells), file := io.BytesIO(), ".csv")
+    assert file.getvalue() == b"a,b,c\n-1.5,-1,-1\n,'-inf,'-A1\n+2e3,,1\n"
+
+
 def test_help_needs_no_numpy():
     code = (
         "import sys, fastcvi._cli; fastcvi._cli.main(['--help']); sys.exit('numpy' in sys.modules)"

@@ -17,6 +17,7 @@ import pyarrow.csv
 
 from .._workbook import Sheet, write_workbook
 from .cells import is_number_type, to_strings
+from .numerals import read_plain_numbers
 from .retyping import exact_numbers
 from .table import Table, unique_names
 
@@ -108,14 +109,28 @@ def write_table(table: Any, file: BinaryIO, suffix: str, delimiter: str = ",") -
 
 def _defused(text: Any) -> Any:
     """With an apostrophe before whatever a spreadsheet would run as a formula."""
+    if not _holds_any(text, "-+=@") or (not _holds_any(text, "nN") and _are_numbers(text)):
+        return text
     risky = pc.and_not(
         pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _SIGNED_NUMBER)
     )
     return pc.if_else(risky, pc.binary_join_element_wise("'", text, ""), text)
 
 
+def _holds_any(text: Any, characters: str) -> bool:
+    """Searches the bytes of all cells at once, many times as fast as a pattern does each."""
+    _, offsets, cells = text.buffers()
+    ends = np.frombuffer(offsets, np.int32)[[text.offset, text.offset + len(text)]]
+    content = cells[ends[0] : ends[1]].to_pybytes() if cells else b""
+    return any(byte in content for byte in characters.encode())
+
+
+def _are_numbers(text: Any) -> bool:
+    return read_plain_numbers(pc.if_else(pc.equal(text, ""), None, text), ".") is not None
+
+
 def _write_delimited(table: Any, file: BinaryIO, delimiter: str) -> None:
-    names = _defused(pa.array(table.column_names))
+    names = _defused(pa.array(table.column_names, pa.string()))
     columns = [
         column if is_number_type(column) else _defused(to_strings(column.combine_chunks()))
         for column in table.columns
@@ -127,8 +142,7 @@ def _write_delimited(table: Any, file: BinaryIO, delimiter: str) -> None:
     header = io.StringIO()
     csv.writer(header, delimiter=delimiter, lineterminator="\n").writerow(names.to_pylist())
     file.write(header.getvalue().encode())
-    special = f'["\r\n\\x{ord(delimiter):02x}]'
-    quoted = any(pc.any(pc.match_substring_regex(text, special)).as_py() for text in texts)
+    quoted = any(_holds_any(text, f'"\r\n{delimiter}') for text in texts)
     options = pyarrow.csv.WriteOptions(
         include_header=False, delimiter=delimiter, quoting_style="needed" if quoted else "none"
     )

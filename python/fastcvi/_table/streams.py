@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import borrowable, check_resolution, fits_floats, is_arrow_table, is_instance
+from .arrays import borrowable, check_resolution, is_arrow_table, is_instance
 from .columns import read_column
 from .points import coordinates, read_rows
 from .sparse import Csr, as_scipy_sparse
@@ -111,6 +111,6 @@ def _check_long_integers(batches: list[list[Any]], names: Any) -> None:
     if not long:
         return
     samples = [batch[p][:: len(batch[p]) // _SAMPLED_ROWS + 1] for batch in batches for p in long]
-    if not fits_floats(np.concatenate(samples, dtype=np.float64) * 2):
+    if np.abs(np.concatenate(samples, dtype=np.float64)).max() >= 2**53:
         for place in long:
             check_resolution(np.concatenate([batch[place] for batch in batches]), names[place])

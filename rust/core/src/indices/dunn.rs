@@ -4,7 +4,7 @@
 
 use crate::input::{Geometry, Partition, Space};
 use crate::kernels::clusters::{map_clusters, squared_gaps, without_copies};
-use crate::kernels::pairs::{Distances, Metric, cluster_pairs, gap_and_diameter, widest_diameter};
+use crate::kernels::pairs::{cluster_pairs, widest_diameter};
 use crate::kernels::search::resolved;
 use crate::{Result, Runtime};
 
@@ -14,24 +14,21 @@ const MANY_COLUMNS: usize = 128;
 
 /// The two distances, as scaled.
 pub fn dunn_terms(geometry: &Geometry, labels: &Partition, rt: &Runtime) -> Result<[f64; 2]> {
-    match geometry.space() {
-        Some(space) => Ok(by_search(space, labels, rt)?.map(|chord| geometry.length(chord))),
-        None => cluster_pairs(geometry, labels, rt).map(|all| [all.linkages[0], all.diameter]),
-    }
-}
-
-fn by_search(space: &Space, labels: &Partition, rt: &Runtime) -> Result<[f64; 2]> {
-    let members = labels.members()?;
-    if members.rows.len() <= FEW_ROWS && space.dims() >= MANY_COLUMNS && !rt.forces("narrow") {
-        let groups: Vec<u32> =
-            members.rows.iter().map(|&row| labels.codes()[row as usize]).collect();
-        let distances = Distances::new(space.points(&members.rows, rt)?, Metric::Euclidean, rt)?;
-        let [gap, diameter] = gap_and_diameter(&distances, &groups, rt)?;
-        // Only the search below tells copies from rows whose distance has underflowed.
+    let by_all_pairs =
+        || cluster_pairs(geometry, labels, rt).map(|all| [all.linkages[0], all.diameter]);
+    let Some(space) = geometry.space() else { return by_all_pairs() };
+    if labels.clustered_rows() <= FEW_ROWS && space.dims() >= MANY_COLUMNS && !rt.forces("narrow") {
+        let [gap, diameter] = by_all_pairs()?;
+        // Only the search tells copies from rows whose distance has underflowed.
         if resolved(gap.min(diameter).powi(2)).is_ok() {
             return Ok([gap, diameter]);
         }
     }
+    Ok(by_search(space, labels, rt)?.map(|chord| geometry.length(chord)))
+}
+
+fn by_search(space: &Space, labels: &Partition, rt: &Runtime) -> Result<[f64; 2]> {
+    let members = labels.members()?;
     let clusters = map_clusters(&members, 20 * space.dims(), rt, |rows, rt| {
         without_copies(&space.points(rows, rt)?, rt)
     })?;

@@ -132,7 +132,9 @@ impl MeanShift<'_> {
             let mut inside = &self.natural.of(point)[..self.natural.rounds - 1];
             let is_inside =
                 |&other: &u32| self.tree.rounded_squared(point, other as usize) < squared_radius;
-            if inside.last().is_some_and(|last| !is_inside(last)) {
+            if let Some(&last) = inside.last()
+                && self.tree.rounded_squared(point, last as usize) == squared_radius
+            {
                 inside = &inside[..inside.partition_point(is_inside)];
             }
             // The point itself comes first, so that it wins ties.

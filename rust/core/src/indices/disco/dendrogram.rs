@@ -93,21 +93,23 @@ fn by_search(space: &Space, min_points: usize, rt: &Runtime) -> Result<Reachabil
         (vec![0.0], Vec::new())
     } else {
         let k = min_points.min(len - 1);
-        let floor = |own: usize, list: &[u32], squared: &[f64]| {
-            let counts = list[..k].iter().map(|&other| count(other as usize));
-            let around = squared.iter().copied().zip(counts).chain([(0.0, count(own))]);
-            core_distance(around.collect(), min_points)
-        };
         let seed_len = k.max(Seeds::FOR_SPANNING);
         let (floors, seeds) = if Seeds::suit(&tree, seed_len, rt)? {
             let seeds = Seeds::new(&tree, Neighbours::search(&tree, seed_len, rt)?, rt)?;
-            let floors = (0..len).map(|own| floor(own, seeds.of(own).0, seeds.of(own).1));
+            let floors = (0..len).map(|own| {
+                let (list, squared) = seeds.of(own);
+                let around = list[..k]
+                    .iter()
+                    .zip(squared)
+                    .map(|(&other, &squared)| (squared, count(other as usize)));
+                core_distance(around.chain([(0.0, count(own))]).collect(), min_points)
+            });
             (collected(floors)?, Some(seeds))
         } else {
             let floors = Neighbours::summarise(&tree, k, rt, |own, list| {
-                let mut squared = vec![0.0; k];
-                tree.write_squared_distances(own, list, &mut squared);
-                floor(own, list, &squared)
+                let around = list.iter().map(|&other| other as usize).chain([own]);
+                let measure = |other| (tree.squared_distance(own, other), count(other));
+                core_distance(around.map(measure).collect(), min_points)
             });
             (floors?, None)
         };

@@ -5,13 +5,16 @@
 
 use std::hint::select_unpredictable;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::dispatch;
 
+use super::boxes::enclose;
 use super::lazy::Lazy;
+use super::split_keys::{
+    BINS, histogram, key_along_widest_side, key_between_far_points, select_by_bin,
+};
 use super::tree::{NARROW_LEAF, Node, Tree};
 use crate::input::Points;
-use crate::kernels::rowwise::{projection, squared_length};
-use crate::memory::{collected, filled, prefetch, zeroed};
+use crate::memory::{collected, filled, zeroed};
 use crate::{Result, Runtime};
 
 /// Larger subtrees are split one level a task, so that tasks stay short.
@@ -19,8 +22,7 @@ const MAX_TASK_CELLS: usize = 1 << 19;
 /// Rows this long are swapped into place faster than fresh pages can be had for a copy.
 const MIN_SWAPPED_DIMS: usize = 128;
 /// Larger subtrees are split in passes that read their rows in order, since they may not be in cache.
-const MIN_STREAMED_ROWS: usize = 512;
-const BINS: usize = 256;
+const MIN_STREAMED_ROWS: usize = 1 << 15;
 
 /// A tree over some `rows` of `points`, or else all. One that `is_short` keeps them in their order.
 pub(super) fn build(
@@ -59,8 +61,7 @@ pub(super) fn build(
     }
     let row = |id: u32| rows.map_or(id, |rows| rows[id as usize]);
     let point = |id: u32| points.row(row(id) as usize);
-    let splitting =
-        if is_short { Splitting::Anyhow } else { Splitting::ByProjection(&point, rt.level()) };
+    let splitting = if is_short { Splitting::Anyhow } else { Splitting::ByProjection(&point) };
     split_all(&mut tree, [&mut [], &mut []], &mut [], splitting, &rt)?;
     if is_short {
         tree.ids.sort_unstable_by_key(|&id| row(id));
@@ -94,7 +95,8 @@ enum Splitting<'a> {
     /// Along the widest side of the box, moving the cells.
     ByColumn,
     /// Along the line between two far points, which are looked up by id.
-    ByProjection(&'a (dyn Fn(u32) -> &'a [f64] + Sync), Level),
+    ByProjection(&'a (dyn Fn(u32) -> &'a [f64] + Sync)),
+    /// For a tree whose boxes need not prune.
     Anyhow,
 }
 
@@ -123,36 +125,15 @@ fn split_all(
     while !level.is_empty() {
         let larger = rt.map(level.into_iter(), |subtree| {
             // A constant width turns the loops over columns into straight code.
-            Ok(match moved {
+            Ok(dispatch!(rt.level(), _ => match moved {
                 2 => subtree.grow(2, Splitting::ByColumn, leaf_size, task_len),
                 3 => subtree.grow(3, Splitting::ByColumn, leaf_size, task_len),
                 _ => subtree.grow(moved, splitting, leaf_size, task_len),
-            })
+            }))
         })?;
         level = larger.into_iter().flatten().collect();
     }
     Ok(())
-}
-
-/// Wide splits need no box, so those above the leaves come from their children, without reading rows.
-pub(super) fn wide_boxes(tree: &Tree, rt: &Runtime) -> Result<Vec<f64>> {
-    let (dims, cells) = (tree.points.dims(), tree.points.cells());
-    let mut boxes = zeroed(tree.nodes.len() * 2 * dims)?;
-    let nodes = boxes.chunks_exact_mut(2 * dims).zip(&tree.nodes);
-    let leaves =
-        nodes.filter(|(_, node)| node.leaves == 1).zip(cells.chunks(tree.leaf_size * dims));
-    rt.for_work(cells.len()).for_each(leaves, |((corners, _), cells)| {
-        dispatch!(rt.level(), _ => enclose(cells, dims, corners));
-        Ok(())
-    })?;
-    for node in (0..tree.nodes.len()).rev().filter(|&node| tree.nodes[node].leaves > 1) {
-        let right = tree.children(node)[1] - node - 1;
-        let (own, below) = boxes[node * 2 * dims..].split_at_mut(2 * dims);
-        own.copy_from_slice(&below[..2 * dims]);
-        let (lows, highs) = below[right * 2 * dims..][..2 * dims].split_at(dims);
-        stretch(own.split_at_mut(dims).into(), lows, highs);
-    }
-    Ok(boxes)
 }
 
 struct Rows<'a> {
@@ -227,9 +208,7 @@ impl Subtree<'_> {
 
         match splitting {
             Splitting::ByColumn => key_along_widest_side(rows.cells, dims, corners, keys),
-            Splitting::ByProjection(point, level) => {
-                key_by_projection(point, level, rows.ids, keys)
-            }
+            Splitting::ByProjection(point) => key_between_far_points(point, rows.ids, keys),
             Splitting::Anyhow => keys.iter_mut().zip(0..).for_each(|(key, row)| *key = row),
         }
         // Cutting near the middle of the extent separates clusters; the clamp bounds the depth.
@@ -275,129 +254,5 @@ impl Subtree<'_> {
             half(rows.1, spare.1, keys.1, nodes.1, boxes.1, first_leaf + left_leaves as u32),
             half(rows.0, spare.0, keys.0, nodes.0, boxes.0, first_leaf),
         ])
-    }
-}
-
-/// The number of `keys` with each leading byte.
-fn histogram(keys: &[u64]) -> [usize; BINS] {
-    // Successive keys are often alike, and would wait for each other in a single table.
-    let mut counts = [[0u32; BINS]; 4];
-    let (fours, rest) = keys.as_chunks::<4>();
-    for keys in fours {
-        counts.iter_mut().zip(keys).for_each(|(counts, key)| counts[(key >> 56) as usize] += 1);
-    }
-    rest.iter().for_each(|key| counts[0][(key >> 56) as usize] += 1);
-    std::array::from_fn(|bin| counts.iter().map(|counts| counts[bin] as usize).sum())
-}
-
-/// The key of the given `rank`, which leaves the `keys` in their order.
-fn select_by_bin(
-    keys: &[u64],
-    counts: &[usize; BINS],
-    mut rank: usize,
-    scratch: &mut [u64],
-) -> u64 {
-    let (mut bin, mut len) = (0, 0);
-    while rank >= counts[bin] {
-        (bin, rank) = (bin + 1, rank - counts[bin]);
-    }
-    for &key in keys {
-        scratch[len] = key;
-        len += usize::from((key >> 56) as usize == bin);
-    }
-    *scratch[..len].select_nth_unstable(rank).1
-}
-
-#[inline(always)]
-fn enclose(cells: &[f64], dims: usize, corners: &mut [f64]) {
-    let (low, high) = corners.split_at_mut(dims);
-    low.fill(f64::INFINITY);
-    high.fill(f64::NEG_INFINITY);
-    if dims > 8 {
-        return stretch([low, high], cells, cells);
-    }
-    // Short rows go four abreast, which fills the vector lanes.
-    let (abreast, rest) = cells.split_at(cells.len() / (4 * dims) * (4 * dims));
-    let (lows, highs) =
-        (&mut [f64::INFINITY; 32][..4 * dims], &mut [f64::NEG_INFINITY; 32][..4 * dims]);
-    stretch([lows, highs], abreast, abreast);
-    stretch([low, high], lows, highs);
-    stretch([low, high], rest, rest);
-}
-
-/// Lowers one corner to every row of `lows`, and raises the other to every row of `highs`.
-#[inline(always)]
-fn stretch([low, high]: [&mut [f64]; 2], lows: &[f64], highs: &[f64]) {
-    for (lows, highs) in lows.chunks_exact(low.len()).zip(highs.chunks_exact(low.len())) {
-        for (low, &cell) in low.iter_mut().zip(lows) {
-            *low = if *low < cell { *low } else { cell };
-        }
-        for (high, &cell) in high.iter_mut().zip(highs) {
-            *high = if *high > cell { *high } else { cell };
-        }
-    }
-}
-
-/// A row number below the row's place in `low..=low + extent`, as a 32-bit fraction.
-#[inline(always)]
-fn key(row: u64, value: f64, low: f64, per_extent: f64) -> u64 {
-    // Adding 2^52 leaves the rounded whole part in the low bits, with no conversion.
-    ((value - low) * per_extent + (1u64 << 52) as f64).to_bits() << 32 | row
-}
-
-#[inline(always)]
-fn per_extent(extent: f64) -> f64 {
-    (f64::from(u32::MAX - 1) / extent).min(f64::MAX)
-}
-
-#[inline(always)]
-fn key_along_widest_side(cells: &[f64], dims: usize, corners: &[f64], keys: &mut [u64]) {
-    let extent = |column: usize| corners[dims + column] - corners[column];
-    let widest =
-        (1..dims).fold(0, |best, column| if extent(column) > extent(best) { column } else { best });
-    let (low, per_extent) = (corners[widest], per_extent(extent(widest)));
-    for ((out, cells), row) in keys.iter_mut().zip(cells.chunks_exact(dims)).zip(0..) {
-        *out = key(row, cells[widest], low, per_extent);
-    }
-}
-
-/// In many dimensions no single column separates clusters, but the line between two far points does.
-fn key_by_projection<'a>(
-    point: &dyn Fn(u32) -> &'a [f64],
-    level: Level,
-    ids: &[u32],
-    keys: &mut [u64],
-) {
-    dispatch!(level, _ => key_between_far_points(point, ids, keys));
-}
-
-#[inline(always)]
-fn key_between_far_points<'a>(point: &dyn Fn(u32) -> &'a [f64], ids: &[u32], keys: &mut [u64]) {
-    let sample = || ids.iter().step_by(ids.len().div_ceil(16)).map(|&id| point(id));
-    let mut ends = [point(ids[0]); 2];
-    for _ in 0..2 {
-        let mut farthest = (0.0, ends[1]);
-        for row in sample() {
-            let squared = squared_length(row, ends[1]);
-            if squared > farthest.0 {
-                farthest = (squared, row);
-            }
-        }
-        ends = [ends[1], farthest.1];
-    }
-    let direction: Vec<f64> = ends[0].iter().zip(ends[1]).map(|(from, to)| to - from).collect();
-    let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
-    for (place, (out, &id)) in keys.iter_mut().zip(ids).enumerate() {
-        // The rows lie scattered, so the start of a later one is fetched meanwhile.
-        if let Some(&later) = ids.get(place + 8) {
-            let start = point(later).as_ptr().addr();
-            prefetch(start..start + 128);
-        }
-        let along = projection(point(id), ends[0], &direction);
-        (low, high) = (low.min(along), high.max(along));
-        *out = along.to_bits();
-    }
-    for (out, row) in keys.iter_mut().zip(0..) {
-        *out = key(row, f64::from_bits(*out), low, per_extent(high - low));
     }
 }

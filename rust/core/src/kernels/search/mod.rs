@@ -6,6 +6,7 @@
 //! proven bound first. Where that leaves too many in doubt, it too is compared in `f64`.
 //! A few long rows are not searched at all, but looked up in the matrix of their distances.
 
+mod boxes;
 mod build;
 mod lazy;
 mod measuring;
@@ -14,6 +15,7 @@ mod outsiders;
 mod sieve;
 mod sifting;
 mod sparse_rows;
+mod split_keys;
 mod tree;
 mod walk;
 

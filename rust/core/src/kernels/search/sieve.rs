@@ -110,7 +110,10 @@ impl Margin {
     }
 
     fn widen(self, distance: f64) -> f64 {
-        ((distance * distance + self.cancellation).sqrt() + self.slack) * self.growth
+        let is_difference = self.cancellation == 0.0;
+        let distance =
+            if is_difference { distance } else { (distance * distance + self.cancellation).sqrt() };
+        (distance + self.slack) * self.growth
     }
 
     /// The largest sieved value of a point that is truly no farther than one sieved as `squared`.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::build::{build, wide_boxes};
+use super::boxes::wide_boxes;
+use super::build::build;
 use super::lazy::Lazy;
 use super::sieve::Sieve;
 use super::sparse_rows::SparseRows;

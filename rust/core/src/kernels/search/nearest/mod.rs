@@ -3,6 +3,7 @@
 //! Neighbours are ordered by squared distance rounded to 24 significant bits, then by id. Both fit
 //! in one word, which compares correctly as an integer and as an `f64`.
 
+mod candidates;
 mod each_pair;
 mod narrow;
 mod search;

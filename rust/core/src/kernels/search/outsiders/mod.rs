@@ -145,8 +145,7 @@ impl<'a> Search<'a> {
         let matrix = tree.is_short.then(|| tree.matrix(rt)).transpose()?;
         rt.for_each((0..).step_by(task_size).zip(links.chunks_mut(task_size)), |(first, links)| {
             if let Some(matrix) = matrix {
-                search.short(matrix, first, links);
-                return Ok(());
+                return search.short(matrix, first, links, rt);
             }
             dispatch!(rt.level(), simd => match dims {
                 _ if tree.is_wide() => search.wide(simd, tree.sieve(rt)?, first, links, rt),

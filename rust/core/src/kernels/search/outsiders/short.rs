@@ -2,12 +2,20 @@
 
 use super::{Link, Search};
 use crate::kernels::pairs::DistanceMatrix;
+use crate::{Result, Runtime};
 
 impl Search<'_> {
     /// `links` start at position `first`.
-    pub(super) fn short(self, matrix: &DistanceMatrix, first: usize, links: &mut [Link]) {
+    pub(super) fn short(
+        self,
+        matrix: &DistanceMatrix,
+        first: usize,
+        links: &mut [Link],
+        rt: &Runtime,
+    ) -> Result<()> {
         for (link, position) in links.iter_mut().zip(first..) {
             let (limit, true) = self.limit(position, link) else { continue };
+            rt.check()?;
             let group = self.groups[position];
             // Each outsider, its floor, and the least and the most that its squared distance can be.
             let outsiders =
@@ -37,5 +45,6 @@ impl Search<'_> {
             }
             self.record(*link, group);
         }
+        Ok(())
     }
 }

@@ -95,6 +95,19 @@ def test_outliers_are_no_clusters():
     assert_finds(table, Y)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("odd", [1e4, 1.7e308])
+def test_one_odd_cell_among_few_values_changes_nothing(odd):
+    table = np.c_[X, 2.5 * (Y + np.arange(400) % 3)]
+    table[0, -1] = odd
+    assert str(assert_finds(table, Y))
+
+
+def test_an_unrelated_price_tier_beside_one_column_is_ignored():
+    column, truth = make_blobs(600, 1, centers=[[0], [7]], random_state=0)
+    assert_finds(np.c_[column, np.random.default_rng(0).choice([9.99, 14.99, 99], 600)], truth)
+
+
 def test_a_heap_of_zeros_is_no_cluster():
     random = np.random.default_rng(0)
     assert_finds(np.c_[X, random.lognormal(size=400) * (random.random(400) < 0.5)], Y)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from .._table.metrics import on_sphere
 from .._table.schema import Rows, Schema, Table
 from ._imputation import Floats, Imputer
+from ._quantiles import standardised
 
 FAR = 6.0
 """Beyond this many spreads a coordinate grows only as a logarithm, so no odd cell can dominate."""
@@ -86,18 +87,17 @@ class Columns(NamedTuple):
         return Columns(*(values[places] for values in self))
 
     def of(self, cells: NDArray[Any]) -> NDArray[np.float64]:
-        """NaN stays NaN."""
+        """NaN stays NaN, and what would overflow stops at the largest float."""
         values = cells.take(self.sources, axis=1).astype(np.float64, copy=False)
         if (marks := self.levels == self.levels).any():
             codes = values[:, marks]
             values[:, marks] = np.where(codes == codes, codes == self.levels[marks], np.nan)
         if (is_asinh := self.knees != 0).any():
-            values[:, is_asinh] = np.arcsinh(
-                (values[:, is_asinh] - self.origins[is_asinh]) / self.knees[is_asinh]
+            offsets = standardised(
+                values[:, is_asinh], self.origins[is_asinh], self.knees[is_asinh]
             )
-        values -= self.centres
-        values /= self.scales
-        return values
+            values[:, is_asinh] = np.arcsinh(offsets)
+        return standardised(values, self.centres, self.scales)
 
 
 class Coordinates(NamedTuple):

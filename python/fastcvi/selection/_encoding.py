@@ -234,7 +234,7 @@ class Encoding:
         spreads = self._summary[1][self._unscaled.sources < self._n_numbers]
         if self.is_wide:
             return not have_like_spreads(spreads)
-        return bool(self.schema.variables or spreads.max() > SHARED_UNIT_RATIO * spreads.min())
+        return bool(self.schema.variables or spreads.max() / SHARED_UNIT_RATIO > spreads.min())
 
     def _words(self, place: int) -> str:
         field = self.schema.fields[place]

@@ -11,6 +11,8 @@ _COUNT = 200
 _KNEES = 2.0 ** np.arange(4, -3.1, -0.5)
 """In units of the distance from a column's short end to its mean."""
 
+_LARGEST = np.finfo(float).max
+
 FEW_VALUES = 12
 
 
@@ -61,6 +63,14 @@ class Quantiles:
         return ranks, ties, values
 
 
+def standardised(values: Floats, centres: Any, scales: Any) -> NDArray[np.float64]:
+    """What would overflow stops at the largest float."""
+    with np.errstate(over="ignore"):
+        scores = np.subtract(values, centres, dtype=np.float64)
+        scores /= scales
+    return np.asarray(scores.clip(-_LARGEST, _LARGEST, out=scores))
+
+
 def moments(values: Floats) -> tuple[Floats, Floats]:
     """The mean and standard deviation along the last axis, for numbers of any size."""
     size = np.abs(values).max(axis=-1, keepdims=True, initial=1e-300)
@@ -77,15 +87,22 @@ def asinh_parameters(quantiles: Floats, most_skew: float) -> tuple[Floats, Float
     origins = np.where(skews < 0, quantiles[:, -1], quantiles[:, 0])
     knees = np.zeros(len(skews))
     if (skewed := np.abs(skews) > most_skew).any():
-        offsets = quantiles[skewed] - origins[skewed, None]
+        # A power of two keeps the largest floats from overflowing, and rounds nothing.
+        offsets = quantiles[skewed] / 64 - origins[skewed, None] / 64
         tried = moments(offsets)[0][:, None] * _KNEES
         is_enough = _skewness(np.arcsinh(offsets[:, None] / tried[:, :, None])) <= most_skew
         is_enough[:, -1] = True
-        knees[skewed] = tried[np.arange(len(tried)), is_enough.argmax(axis=1)]
+        knees[skewed] = standardised(
+            tried[np.arange(len(tried)), is_enough.argmax(axis=1)], 0, 1 / 64
+        )
     return np.where(skewed, origins, 0), knees
 
 
 def _skewness(values: Floats) -> Floats:
     centres, spreads = moments(values)
-    scores = (values - centres[..., None]) / np.where(spreads > 0, spreads, np.inf)[..., None]
+    scores = standardised(
+        values / 2,
+        centres[..., None] / 2,
+        np.where(spreads > 1e-300, spreads / 2, np.inf)[..., None],
+    )
     return np.asarray((scores * scores * scores).mean(axis=-1))

@@ -10,7 +10,7 @@ from ..._table.schema import Schema
 from .._coordinates import FAR, Columns, cell_places
 from .._imputation import Floats
 from .._models import Categories
-from .._quantiles import FEW_VALUES, Quantiles, asinh_parameters, moments
+from .._quantiles import FEW_VALUES, Quantiles, asinh_parameters, moments, standardised
 from .geometry import stretch_cost
 from .screening import bin_count, group_dummies, screen
 from .settings import Settings
@@ -55,7 +55,7 @@ class Treatment:
         ]
 
         self.is_number = (levels == 0) | (is_ordered & (width > MAX_SCREENED))
-        self.is_used = self._spreads > 0
+        self.is_used = self._spreads >= np.finfo(float).tiny
         self.is_related, self.has_few_values = np.zeros((2, width), bool)
         self.is_featureless = self.shares_a_unit = False
         """Whether no column has a valley or depends on another, and whether they are wide."""
@@ -82,7 +82,7 @@ class Treatment:
         self.shares_a_unit = bool(is_wide and have_like_spreads(spreads))
         is_picture = scale == "auto" and numbers.sum() == self.is_used.sum() <= _PLANAR
         if is_picture and len(spreads) > 1:
-            points = (self._values[:, numbers] - self._centres[numbers]) / spreads
+            points = standardised(self._values[:, numbers], self._centres[numbers], spreads)
             cost = stretch_cost(points.clip(-FAR, FAR), self.resolutions[numbers], spreads)
             is_picture = cost < settings.same_unit
         if self.shares_a_unit or scale is False or is_picture:
@@ -123,8 +123,9 @@ class Treatment:
         # A tie is as wide as the rows that it holds would be if they were spread out.
         self.resolutions = np.minimum(2 * ties, 1)
         self.has_few_values = few = (n_values <= FEW_VALUES) & (3 * n_values <= self._weights.sum())
-        steps = np.fmax.reduce(np.diff(self._quantiles.sorted[few]), axis=1, initial=0)
-        self.resolutions[few] = np.maximum(self.resolutions[few], steps / self._scales[few] / 2)
+        # Among quantiles, since the step to one odd cell says nothing of the others.
+        steps = np.diff(self._quantiles.values[few] / self._scales[few, None]).max(axis=1)
+        self.resolutions[few] = np.maximum(self.resolutions[few], steps / 2)
         return ranks
 
     def _group_flags(self, is_flag: NDArray[np.bool_]) -> list[list[int]]:
@@ -153,8 +154,9 @@ class Treatment:
             is_new = is_related = is_used
         is_kept = is_new & (is_related | (is_number & self._have_own_valleys()[heads]))
         self.is_featureless = not is_kept.any()
-        # Two numbers are a plane, in which one has too little to be related to.
-        if self.is_featureless or (len(self.is_number) == 2 and self.is_number.all()):
+        # Two continuous columns are a plane, in which one has too little to be related to.
+        is_plane = len(self.is_number) == 2 and (self.is_number & ~self.has_few_values).all()
+        if self.is_featureless or is_plane:
             is_kept = is_new
         for at, group in enumerate(groups):
             self.is_used[group], self.is_related[group] = is_kept[at], is_related[at] & is_kept[at]
@@ -179,8 +181,8 @@ class Treatment:
         return np.where(column == column, np.unique(column, return_inverse=True)[1], -1)
 
     def _have_own_valleys(self) -> NDArray[np.bool_]:
-        standardised = ((self._values - self._centres) / self._scales).clip(-3 * FAR, 3 * FAR)
-        columns, counts = np.ascontiguousarray(standardised.T), self._quantiles.counts
+        scores = standardised(self._values, self._centres, self._scales).clip(-3 * FAR, 3 * FAR)
+        columns, counts = np.ascontiguousarray(scores.T), self._quantiles.counts
         ordered = np.take_along_axis(columns, self._quantiles.order, axis=1)
         each, best = np.arange(len(columns)), np.zeros(len(columns))
         # The narrow kernel looks at the bulk, and the wide one for a small group far out.
@@ -212,7 +214,9 @@ class Treatment:
         )
         is_asinh = self._knees != 0
         values = np.arcsinh(
-            (quantiles[is_asinh] - self._origins[is_asinh, None]) / self._knees[is_asinh, None]
+            standardised(
+                quantiles[is_asinh], self._origins[is_asinh, None], self._knees[is_asinh, None]
+            )
         )
         self._centres[is_asinh], self._scales[is_asinh] = moments(values)
         self._note(is_asinh, "standardised, with its long tail drawn in")
@@ -220,7 +224,7 @@ class Treatment:
 
 def have_like_spreads(spreads: Floats) -> bool:
     """For `WIDE` or more numbers."""
-    return bool(len(spreads) and spreads.max() < _WIDE_SPREADS * np.median(spreads))
+    return bool(len(spreads) and spreads.max() / _WIDE_SPREADS < np.median(spreads / 2) * 2)
 
 
 def _is_rarer(ranks: Floats) -> NDArray[np.bool_]:

@@ -86,7 +86,7 @@ def _dense_keys(table: Table, weights: Floats) -> _Keys:
         low = np.fmin(low, np.fmin.reduce(counted, initial=np.inf))
         high = np.fmax(high, np.fmax.reduce(counted, initial=-np.inf))
     low, high = np.where(low > high, 0, low), np.where(low > high, 0, high)
-    middles, halves = low / 2 + high / 2, np.where(high > low, high / 2 - low / 2, np.inf)
+    middles, halves = low / 2 + high / 2, np.where(high / 2 > low / 2, high / 2 - low / 2, np.inf)
 
     def scaled(cells: NDArray[Any]) -> tuple[Floats, NDArray[np.bool_]]:
         values = np.subtract(cells, middles, order="C")

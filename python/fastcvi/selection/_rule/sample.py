@@ -210,7 +210,8 @@ def _as_evidence(table: Table, ordering: Ordering) -> Floats:
     for column in read_cells(table, ordering.rows[:_LEAST_FITTED_ROWS]).T:
         steps = np.diff(np.sort(column[column == column]).astype(float) / 2)
         if len(steps := steps[steps > 0]):
-            lattice += np.log1p(steps.sum() / np.quantile(steps, 0.1, method="lower"))
+            step = np.quantile(steps, 0.1, method="lower")
+            lattice += np.logaddexp(0, np.log(steps.sum()) - np.log(step))
         if lattice >= filled:
             break
     # A handful of values may be uneven, and still a lattice.

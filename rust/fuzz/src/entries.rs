@@ -156,15 +156,15 @@ fn centroid_indices(case: &Case, rt: &Runtime) -> Result<Vec<f64>> {
     Ok(values)
 }
 
-fn neighbours(case: &Case, accuracy: Accuracy, rt: &Runtime) -> Result<Vec<u32>> {
+fn neighbours(case: &Case, k: usize, accuracy: Accuracy, rt: &Runtime) -> Result<Vec<u32>> {
     let x = case.matrix();
     let (all, cosine) = ((0..x.rows() as u32).collect::<Vec<_>>(), case.is_cosine());
     let x = Storage::Dense(x);
-    Ok(NeighbourLists::find(x, cosine, &all, case.count, Ties::ByRow, accuracy, rt)?.rows)
+    Ok(NeighbourLists::find(x, cosine, &all, k, Ties::ByRow, accuracy, rt)?.rows)
 }
 
 fn exact_neighbours(case: &Case, rt: &Runtime) -> Result<Vec<f64>> {
-    neighbours(case, Accuracy::Exact, rt).map(floats)
+    neighbours(case, case.count, Accuracy::Exact, rt).map(floats)
 }
 
 fn nearest_known(case: &Case, rt: &Runtime) -> Result<Vec<f64>> {
@@ -172,8 +172,10 @@ fn nearest_known(case: &Case, rt: &Runtime) -> Result<Vec<f64>> {
 }
 
 fn communities(case: &Case, rt: &Runtime) -> Result<Vec<f64>> {
-    let lists = neighbours(case, Accuracy::Approximate { seed: case.seed }, rt)?;
-    let graph = Graph::from_lists(&lists, case.count, None, rt)?;
+    // The descent's time grows with the square of k, so the Python layer keeps k small.
+    let k = case.count.min(20);
+    let lists = neighbours(case, k, Accuracy::Approximate { seed: case.seed }, rt)?;
+    let graph = Graph::from_lists(&lists, k, None, rt)?;
     let codes = leiden(&graph, &[1.0], 2, case.seed, rt)?.concat();
     Ok(vec![indices::modularity::modularity(&graph, &codes, codes.len(), 1.0)?])
 }

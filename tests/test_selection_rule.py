@@ -198,6 +198,12 @@ def test_many_small_clusters_in_many_columns():
     assert_finds(*embeddings(2400, 120))
 
 
+def test_a_column_in_another_unit_does_not_outweigh_an_embedding():
+    table, truth = embeddings(600, 8)
+    table = np.hstack([table] * 3)
+    assert_finds(np.c_[table, np.random.default_rng(1).normal(0, 1.8, 600)], truth)
+
+
 def test_a_tiny_cluster_in_a_large_table():
     table, truth = make_blobs([30_000, 29_820, 180], centers=9 * np.eye(3, 6), random_state=0)
     assert_finds(table, truth)

@@ -22,6 +22,8 @@ MAX_SCREENED = 256
 
 _WIDE_SPREADS = 20
 """The most that the widest of such columns exceeds the typical one."""
+_WIDEST = 3
+"""A column that is wider than so many times nine tenths of the others has a unit of its own."""
 _PLANAR = 3
 """Up to this many numbers may be a picture, which must keep its shapes."""
 _OWN_VALLEY = 3.5
@@ -86,9 +88,14 @@ class Treatment:
             cost = stretch_cost(points.clip(-FAR, FAR), self.resolutions[numbers], spreads)
             is_picture = cost < settings.same_unit
         if self.shares_a_unit or scale is False or is_picture:
-            self._scales[numbers] = unit = _root_mean_square(spreads)
+            kept = spreads
+            if self.shares_a_unit and scale == "auto":
+                kept = _WIDEST * np.minimum(spreads / _WIDEST, np.quantile(spreads, 0.9))
+            excess, unit = np.maximum(spreads / kept, 1), _root_mean_square(kept)
+            self._scales[numbers] = unit * excess
             self.resolutions[numbers] *= 0 if self.shares_a_unit else spreads / unit
             self._note(numbers, "as given")
+            self._note(np.flatnonzero(numbers)[excess > 1.001], "scaled down to suit the others")
             return
         self._note(numbers, "standardised")
         if (free := numbers & is_alone).sum() > _PLANAR:

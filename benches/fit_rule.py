@@ -26,6 +26,7 @@ WEIGHTS = {
     "embeddings": 1.5,
     "parts of embeddings": 1,
     "drawn shapes": 3,
+    "rare groups": 1,
     "catbird": 1.5,
     "latent classes": 1.5,
     "textbook": 2,

@@ -101,6 +101,28 @@ def drawn_shapes(random):
         yield Case(f"circles, {rows}, {noise}", X, [y])
 
 
+def rare_groups(random):
+    """One large group in 1 to 40 columns, and one or two distant ones of 2% to 14% of its size."""
+    for _ in range(60):
+        width = random.choice([1, 2, 2, 3, 4, 6, 10, 20, 40])
+        rows = int(np.exp(random.uniform(np.log(200), np.log(2500))))
+        parts = [random.normal(size=(rows, width)) * np.exp(random.uniform(-0.4, 0.4, width))]
+        for place in range(random.choice([1, 1, 1, 2])):
+            size = int(max(rows * random.uniform(0.02, 0.14), 0.7 * rows**0.5))
+            centre = random.normal(size=width)
+            centre *= (
+                random.uniform(8, 14)
+                * (place + 1)
+                * (1.5 if width > 9 else 1)
+                / np.linalg.norm(centre)
+            )
+            parts.append(random.normal(centre, random.uniform(0.5, 1), (size, width)))
+        sizes = [len(part) for part in parts]
+        yield Case(
+            f"{width} columns, {sizes}", np.vstack(parts), [np.repeat(range(len(sizes)), sizes)]
+        )
+
+
 def textbook_tables(random):
     """Their references only hold the numbers of clusters that the books accept."""
     accepted = {"faithful": [2], "ruspini": [4], "galaxies": [3, 4], "values": [2], "mall": [5, 6]}
@@ -182,6 +204,7 @@ REAL = {
 DRAWN = {
     "parts of embeddings": parts_of_embeddings,
     "drawn shapes": drawn_shapes,
+    "rare groups": rare_groups,
     "catbird": catbird_grid,
     "latent classes": latent_classes,
     "textbook": textbook_tables,

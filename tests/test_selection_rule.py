@@ -89,6 +89,13 @@ def test_a_cut_of_one_group_is_not_a_giant_and_its_tail(seed):
     assert np.bincount(select_k(arms + random.normal(0, 0.05, (1500, 2))).labels).max() < 1380
 
 
+@pytest.mark.parametrize(("columns", "minority"), [(1, 30), (2, 20), (4, 40), (12, 60)])
+def test_a_small_distinct_group_does_not_make_the_large_one_split(columns, minority):
+    truth = np.arange(700) < minority
+    table = np.random.default_rng(columns).normal(size=(700, columns))
+    assert assert_finds(table + 12 / columns**0.5 * truth[:, None], truth).structure == "distinct"
+
+
 def test_outliers_are_no_clusters():
     table = X.copy()
     table[:4] = [[1e9, 0, 0], [50, 50, 50], [50, 50, 51], [-40, 0, 99]]

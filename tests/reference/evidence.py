@@ -138,8 +138,8 @@ def evidence(X, weights, noise, links, labels, codes, levels, n_numbers, dispers
         sections[own], counts[own] = crossing.sum(), np.count_nonzero(crossing)
 
     categorical = len(levels) / (len(levels) + n_numbers)
-    separations, gaps = np.ones((2, k))
-    for pair, (depth, *_) in valleys.items():
+    separations, gaps, significances = np.ones((3, k))
+    for pair, (depth, z, _) in valleys.items():
         both = list(pair)
         contact = across[pair] / max(sections[both].min(), 1e-100)
         contact *= 1 - max(silhouettes[both].min(), 0)
@@ -147,6 +147,7 @@ def evidence(X, weights, noise, links, labels, codes, levels, n_numbers, dispers
         gap = np.clip((1 - contact / settings.most_contact) / settings.gap_ramp, 0, 1)
         gap *= np.clip(2 - 2 * cuts[both].max() / settings.most_cut, 0, 1) * (1 - categorical) ** 4
         gaps[both] = np.minimum(gaps[both], gap)
+        significances[both] = np.minimum(significances[both], max(z - 2.85, 0))
         separations[both] = np.minimum(separations[both], max(gap, depth**settings.depth_power))
 
     def likelihood(memberships):
@@ -163,8 +164,12 @@ def evidence(X, weights, noise, links, labels, codes, levels, n_numbers, dispers
     v = min(1, settings.valley_columns / max(n_numbers, 1)) ** 2
     u = min(1, settings.gap_columns / max(n_numbers, 1)) ** 2
     apart = settings.balance + settings.valley * v * separations + settings.gap * u * gaps
-    silhouettes *= min(1, (1 - shares @ shares) / settings.least_balance)
+    balance = (1 - shares @ shares) / settings.least_balance
+    minority = (
+        settings.minority * v * separations * max(0, 1 - balance / 2) * significances * silhouettes
+    )
+    silhouettes *= min(1, balance)
     cuts *= settings.cut + settings.separated_cut * v * separations
-    each = (1 - v * separations) * silhouettes - cuts + (1 - shares) * apart
+    each = (1 - v * separations) * silhouettes + minority - cuts + (1 - shares) * apart
     weak = settings.weak_border * v * (1 - separations).sum() ** settings.weak_power
     return shares @ each - weak + settings.likelihood * categorical**4 * gain

@@ -10,7 +10,7 @@ from .._imputation import Floats
 from .._labels import Codes
 from .._models import Form
 from .sample import Sample
-from .settings import Settings
+from .settings import THRESHOLDS, Settings
 
 
 class Measures(NamedTuple):
@@ -103,9 +103,12 @@ def evidence(found: Measures, settings: Settings) -> float:
         min(1, columns / max(found.n_numbers, 1)) ** 2
         for columns in (settings.valley_columns, settings.gap_columns)
     )
-    evenness = min(1, shares @ apart / settings.least_balance)
+    balance = shares @ apart / settings.least_balance
+    # A clump in a tail is often separated by chance, so a minority's valley must be significant.
+    minority = max(0, 1 - balance / 2) * found.weakest((found.zs - THRESHOLDS.z).clip(0, 1))
+    minority *= settings.minority * of_valleys * separation
     rewards = (
-        (1 - of_valleys * separation) * evenness * found.silhouettes
+        ((1 - of_valleys * separation) * min(1, balance) + minority) * found.silhouettes
         + settings.balance * apart
         - (settings.cut + settings.separated_cut * of_valleys * separation) * found.cuts
         + settings.valley * of_valleys * separation * apart

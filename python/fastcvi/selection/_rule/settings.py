@@ -17,6 +17,8 @@ class Settings(NamedTuple):
     """The reward for the share of pairs of rows that are in different clusters."""
     least_balance: float = 0.2
     """The silhouette fades below this share, since splitting off outliers gives a high one."""
+    minority: float = 0.6
+    """The weight of the silhouette where a separated minority leaves few pairs to reward."""
     cut: float = 0.32
     """The penalty for the share of links to near neighbours that leave a cluster."""
     separated_cut: float = 0.7

@@ -342,6 +342,13 @@ def test_sas_value_labels(tmp_path, form, catalog):
     assert table.notes == [f"Read the value labels in {catalog}."]
 
 
+@pytest.mark.parametrize("cells", [["A1", " A1", "B2"], ["A1", "a1", "B2"], ["a1", "a1 ", "b2"]])
+def test_identifiers_that_differ_in_spacing_or_case_are_merged(read, cells):
+    lines = [f"{row},{cell}" for row, cell in enumerate([*cells, cells[0]])]
+    found = read("\n".join(["x,code", *lines]), categorical=["code"]).features["code"]
+    assert found.tolist() == [cells[0], cells[0], cells[2], cells[0]]
+
+
 def test_stray_nul_loses_no_row(read):
     assert_frame_equal(read(CLEAN.replace("member", "membe\0r") + "\0" * 9).features, EXPECTED)
     with pytest.raises(ValueError, match="column names but no rows"):

@@ -22,9 +22,11 @@ DELIMITERS = "\t;|,"
 """The comma is last, so that it loses a tie: it may be the decimal mark."""
 
 
-def _decode(content: bytes, encoding: str) -> str:
+def _as_utf8(content: bytes, encoding: str) -> bytes:
+    if encoding == "utf-8" and content.isascii():
+        return content
     try:
-        return content.decode(encoding).removeprefix("\ufeff")
+        return content.decode(encoding).removeprefix("\ufeff").encode()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise ValueError(
@@ -38,13 +40,13 @@ def _decode(content: bytes, encoding: str) -> str:
 def read_delimited(
     content: bytes, encoding: str, delimiter: str | None, header_row: int | None
 ) -> Cells:
-    text = _decode(content, encoding)
-    if re.match(r"(.\0){2}|(\0.){2}", text):
-        order = "be" if text[0] == "\0" else "le"
+    content = _as_utf8(content, encoding)
+    if re.match(r"(.\0){2}|(\0.){2}", _first_characters(content, 4)):
+        order = "be" if content[0] == 0 else "le"
         raise ValueError(f"the file looks like UTF-16; pass --encoding utf-16-{order}")
     # Arrow overlooks a line end that closely follows a NUL, and would skip a row with the header.
-    text = text.replace("\0", "")
-    content = text.encode()
+    content = content.replace(b"\0", b"")
+    is_ended = content.endswith((b"\n", b"\r"))
     csv.field_size_limit(2**31 - 1)
 
     def records(mark: str, strict: bool = False) -> Any:
@@ -65,7 +67,7 @@ def read_delimited(
     places = [str(place) for place in range(len(header.names))]
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(content + b"\n" * (not content.endswith((b"\n", b"\r")))),
+            pa.BufferReader(content + b"\n" * (not is_ended)),
             # Only the serial reader knows the number of a row that does not fit.
             pyarrow.csv.ReadOptions(
                 use_threads=False,
@@ -94,26 +96,30 @@ def read_delimited(
             "--header-row"
         ) from None
     last = header.rows + len(table) + len(misfits)
-    if '"' in text and last < max(text.count("\n"), text.count("\r")) + (text[-1] not in "\r\n"):
+    if b'"' in content and last < max(content.count(b"\n"), content.count(b"\r")) + (not is_ended):
         _check_quotes(records(delimiter, strict=True))
     numbers = np.arange(header.rows, last) + 1
     numbers = numbers[~np.isin(numbers, [row.number for row in misfits])]
     columns = list(map(Saved, header.names, (column.combine_chunks() for column in table.columns)))
     return Cells(
-        columns, numbers, header.notes, delimiter, len(misfits), _quotes_na(text, delimiter)
+        columns, numbers, header.notes, delimiter, len(misfits), _quotes_na(content, delimiter)
     )
 
 
-def _quotes_na(text: str, delimiter: str) -> bool | None:
+def _first_characters(utf8: bytes, count: int) -> str:
+    return utf8[: 4 * count].decode(errors="ignore")[:count]
+
+
+def _quotes_na(content: bytes, delimiter: str) -> bool | None:
     """R quotes all text, and writes a bare NA for a gap. Some programs quote every cell."""
-    head, mark = text[:100_000].partition("\n")[2], re.escape(delimiter)
+    head, mark = _first_characters(content, 100_000).partition("\n")[2], re.escape(delimiter)
 
     def has_field(pattern: str) -> bool:
         return re.search(rf"(?:^|{mark}){pattern}(?:{mark}|\r?$)", head, re.MULTILINE) is not None
 
     if '"' not in head or not has_field(r'"[A-Za-z]+"') or not has_field(r"(?:[-\d.]+|NA)"):
         return None
-    return '"NA"' in text
+    return b'"NA"' in content
 
 
 def _regularity(rows: list[list[str]]) -> int:

@@ -217,17 +217,22 @@ def _merge_spellings(
     spellings: Any, uses: NDArray[Any], missing: Sequence[str], na_is_missing: bool | None
 ) -> tuple[NDArray[np.intp], pd.CategoricalDtype, list[str], bool]:
     """The code of each, the categories, notes, and whether a category had several spellings."""
-    spellings = as_text(spellings)
+    saved, spellings = spellings, as_text(spellings)
     keeps_na = is_code_like_the_others(spellings) if na_is_missing is None else not na_is_missing
     markers = [marker for marker in MISSING if not (keeps_na and marker == "na")]
     is_value = np.asarray(without(spellings, (*markers, *missing)).is_valid())
     spellings = spellings.filter(is_value)
     notes = ["Read 'NA' as a value (see --missing)"] if keeps_na and spells_na(spellings) else []
-    if not pc.all(pc.match_substring_regex(spellings, r"^[!-~]*$"), min_count=0).as_py():
+    is_tidy = pc.all(pc.match_substring_regex(spellings, r"^[!-~]*$"), min_count=0).as_py()
+    if not is_tidy:
         spellings = pa.array(map(tidy, spellings.to_pylist()), pa.string())
-    folded = pc.utf8_lower(spellings).dictionary_encode()
-    groups, names, rivals = np.asarray(folded.indices), spellings, np.empty(0, np.intp)
-    if len(folded.dictionary) < len(spellings):
+    if is_tidy and _has_one_case(spellings) and spellings.equals(saved.filter(is_value)):
+        # No two can be alike, which spares hashing a column of identifiers again.
+        groups = np.arange(len(spellings))
+    else:
+        groups = np.asarray(pc.utf8_lower(spellings).dictionary_encode().indices)
+    names, rivals = spellings, np.empty(0, np.intp)
+    if groups.max(initial=-1) + 1 < len(spellings):
         forms = np.asarray(spellings.dictionary_encode().indices)
         by_use = np.argsort(-np.bincount(forms, uses[is_value])[forms], kind="stable")
         names = spellings.take(by_use[np.unique(groups[by_use], return_index=True)[1]])
@@ -236,8 +241,14 @@ def _merge_spellings(
         notes.append(f"Read {spellings[place].as_py()!r} as {names[groups[place]].as_py()!r}")
     order = np.asarray(pc.sort_indices(names))
     places = np.full(len(is_value), -1)
-    places[is_value] = np.argsort(order)[groups]
+    ranks = np.empty(len(order), np.intp)
+    ranks[order] = np.arange(len(order))
+    places[is_value] = ranks[groups]
     return places, pd.CategoricalDtype(names.take(order).to_pandas()), notes, len(rivals) > 0
+
+
+def _has_one_case(text: Any) -> bool:
+    return bool(text.equals(pc.ascii_upper(text)) or text.equals(pc.ascii_lower(text)))
 
 
 def tidy(text: str) -> str:

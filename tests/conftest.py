@@ -37,6 +37,15 @@ def cluster_client():
 
 
 @pytest.fixture
+def in_this_thread():
+    """Dask computes without threads or processes."""
+    import dask
+
+    with dask.config.set(scheduler="synchronous"):
+        yield
+
+
+@pytest.fixture
 def client(cluster_client):
     """Dask computes on the cluster during this test, and only then."""
     import dask

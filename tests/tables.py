@@ -22,5 +22,12 @@ def labelled_tables(draw, widths=WIDTHS, n_values=2):
     return X, labels
 
 
+def chunk_lengths(n_rows, max_cuts=10):
+    """Chunk lengths, some of them 0."""
+    return st.lists(st.integers(0, n_rows), max_size=max_cuts).map(
+        lambda ends: tuple(np.diff([0, *sorted(ends), n_rows]).tolist())
+    )
+
+
 def without_noise(X, labels):
     return X[labels != -1], labels[labels != -1]

@@ -114,12 +114,15 @@ def test_a_workbook_keeps_every_digit_of_a_long_identifier(run):
 QUICK = "--columns age,balance --index silhouette --max-k 2"
 
 
+def worksheet_rows(path):
+    sheet = CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
+    return sheet.to_python()
+
+
 def first_row(path):
     if path.endswith("parquet"):
         return pq.read_table(path).to_pylist()[0]
-    names, row, *_ = (
-        CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
-    )
+    names, row, *_ = worksheet_rows(path)
     return dict(zip(names, row, strict=True))
 
 
@@ -154,11 +157,7 @@ def test_typed_cells_keep_their_values(run):
 def test_a_worksheet_keeps_cells_of_mixed_types(run):
     survey().assign(mixed=[1.5, "1.5", True, "x"] * 30).to_excel("in.xlsx", index=False)
     run(f"select in.xlsx {QUICK} -o out.xlsx")
-    rows = (
-        CalamineWorkbook.from_path("out.xlsx")
-        .get_sheet_by_index(0, load_merged_cells=False)
-        .to_python()
-    )
+    rows = worksheet_rows("out.xlsx")
     assert [row[-2] for row in rows[1:4]] == [1.5, "1.5", True]
 
 
@@ -344,10 +343,12 @@ def test_standard_input_is_read_and_never_overwritten(run):
             run("select - -o survey.csv")
 
 
-def test_help_loads_nothing_heavy():
-    done = python("-X", "importtime", "-m", "fastcvi", "select", "--help", text=True)
-    assert "--report" in done.stdout
-    assert not any(name in done.stderr for name in ("pandas", "pyarrow", "sklearn", "matplotlib"))
+@pytest.mark.parametrize(("line", "word"), [("--help", "select"), ("select --help", "--report")])
+def test_help_loads_nothing_heavy(line, word):
+    done = python("-X", "importtime", "-m", "fastcvi", *line.split(), text=True)
+    assert word in done.stdout
+    heavy = "numpy", "pandas", "pyarrow", "sklearn", "matplotlib"
+    assert not any(name in done.stderr for name in heavy)
 
 
 def test_without_the_extra_one_line_says_what_to_install(monkeypatch, capsys):
@@ -394,10 +395,3 @@ def test_only_formulas_are_defused_among_signed_numbers():
     cells = {"a": ["-1.5", "", "+2e3"], "b": ["-1", "-inf", None], "c": ["-1", "-A1", "1"]}
     writing.write_table(pa.table(cells), file := io.BytesIO(), ".csv")
     assert file.getvalue() == b"a,b,c\n-1.5,-1,-1\n,'-inf,'-A1\n+2e3,,1\n"
-
-
-def test_help_needs_no_numpy():
-    code = (
-        "import sys, fastcvi._cli; fastcvi._cli.main(['--help']); sys.exit('numpy' in sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)

@@ -25,6 +25,7 @@ from fastcvi import (
     silhouette_score,
 )
 from tests.point_sets import labelled_points
+from tests.tables import chunk_lengths
 
 METRICS = ["euclidean", "sqeuclidean", "manhattan", "chebyshev", "cosine", "hamming", "jaccard"]
 SCORES = {
@@ -35,18 +36,7 @@ SCORES = {
 X, Y = make_blobs(120, 3, centers=4, random_state=0)
 X = np.round(X)
 
-
-@pytest.fixture(autouse=True)
-def _in_this_thread():
-    with dask.config.set(scheduler="synchronous"):
-        yield
-
-
-def cuts(n_rows):
-    """Chunk lengths, some of them 0."""
-    return st.lists(st.integers(0, n_rows), max_size=3).map(
-        lambda ends: tuple(np.diff([0, *sorted(ends), n_rows]).tolist())
-    )
+pytestmark = pytest.mark.usefixtures("in_this_thread")
 
 
 def frame_of(table, lengths):
@@ -65,10 +55,12 @@ def test_any_chunking_gives_the_value_in_memory(name, data):
         labelled_points(("blobs", "tight and far", "copies", "lattice", "binary"))
     )
     assume(np.bincount(labels[labels >= 0]).max() > 1)
-    chunked = da.from_array(rows, (data.draw(cuts(len(rows))), data.draw(st.sampled_from([-1, 9]))))
+    chunked = da.from_array(
+        rows, (data.draw(chunk_lengths(len(rows), 3)), data.draw(st.sampled_from([-1, 9])))
+    )
     if data.draw(st.booleans()):
         chunked = chunked.rechunk({1: -1}).map_blocks(sparse.csr_matrix)
-    chunked_labels = da.from_array(labels, (data.draw(cuts(len(rows))),))
+    chunked_labels = da.from_array(labels, (data.draw(chunk_lengths(len(rows), 3)),))
     found = SCORES[name](
         chunked, data.draw(st.sampled_from([chunked_labels, labels])), noise_label=-1
     )
@@ -182,16 +174,19 @@ def test_results_arrive_aligned_at_any_offset():
 
 
 def test_candidates_spread_over_a_cluster_through_joblib(client):
+    def in_bands(rows, k):
+        return np.argsort(np.argsort(rows[:, 0], kind="stable")) * k // len(rows)
+
     def in_a_worker(rows, k):
         get_worker()
-        return np.argsort(np.argsort(rows[:, 0], kind="stable")) * k // len(rows)
+        return in_bands(rows, k)
 
     def manhattan_in_a_worker(a, b):
         get_worker()
         return np.abs(a - b).sum()
 
     options = {"estimator": in_a_worker, "indices": ["silhouette"], "scale": False}
-    bands = {k: np.argsort(np.argsort(X[:, 0], kind="stable")) * k // len(X) for k in (2, 3, 4)}
+    bands = {k: in_bands(X, k) for k in (2, 3, 4)}
     with joblib.parallel_config(backend="dask", client=client):
         selection = fastcvi.select_k(X, bands, **options)
         comparison = fastcvi.compare(X, bands, indices=["silhouette", "dunn"], scale=False)

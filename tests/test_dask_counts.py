@@ -1,5 +1,8 @@
 """The functions that count give on Dask what they give in memory, for any chunking."""
 
+import dask
+import dask.array as da
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,24 +13,9 @@ from pandas.testing import assert_frame_equal
 from scipy import sparse
 
 from fastcvi import cubage_score, describe, frequent_itemsets, sledge_score_clusters
-from tests.tables import labelled_tables
-
-dask = pytest.importorskip("dask")
-da = pytest.importorskip("dask.array")
-dd = pytest.importorskip("dask.dataframe")
+from tests.tables import chunk_lengths, labelled_tables
 
 FEW = settings(max_examples=settings().max_examples // 3)
-
-
-@pytest.fixture
-def in_this_thread():
-    with dask.config.set(scheduler="synchronous"):
-        yield
-
-
-def chunk_lengths(n_rows):
-    cuts = st.lists(st.integers(0, n_rows), max_size=10)
-    return cuts.map(lambda cuts: tuple(np.diff([0, *sorted(cuts), n_rows]).tolist()))
 
 
 def check_same(chunked, whole, **options):

@@ -8,8 +8,7 @@ from sklearn.datasets import load_digits, make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from fastcvi._clustering import kmeans, nearest_centres
-
-from .forcing import on_every_path
+from tests.forcing import on_every_path
 
 
 @pytest.mark.parametrize("shape", [(5, 1), (203, 2), (2500, 7), (300, 70)])

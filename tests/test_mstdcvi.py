@@ -42,7 +42,7 @@ def test_matches_reference_where_borders_are_in_doubt(seed, spread, columns, siz
 
 
 @pytest.mark.parametrize(("rows", "columns", "side"), [(330, 2, 4), (300, 12, 4.5)])
-def test_matches_reference_where_only_projection_parts_groups(rows, columns, side):
+def test_matches_reference_where_only_projection_separates_groups(rows, columns, side):
     X, _ = triangle(rows, columns, side)
     assert _core.mst_dcvi(X, False, None, None, {"split_penalty": np.inf})[1].max() < 2
     assert MSTDCVI().fit(X).n_clusters_ == 3
@@ -129,7 +129,7 @@ def test_one_group_of_any_shape_is_seldom_split(family):
         ([[0], [7], [30]], 5, [0, 0, 0]),
         ([[0.1], [0.2], [0.3], [0.4], [0.5]], [30, 200, 400, 200, 30], [0] * 5),
     ],
-    ids=["three", "unequal", "a stray", "too few copies", "a rounded measurement"],
+    ids=["three", "unequal", "an outlier", "too few copies", "a rounded measurement"],
 )
 def test_a_few_much_repeated_points(points, copies, expected):
     X = np.repeat(np.array(points, float), copies, axis=0)
@@ -217,7 +217,7 @@ def test_far_background_is_noise():
     assert is_noise[y >= 0].mean() < 0.01
 
 
-def test_an_island_below_the_least_size_is_noise():
+def test_a_group_below_the_least_size_is_noise():
     X, y = unequal([300, 300, 40], [[0, 0], [20, 0], [0, 50]], 1)
     assert MSTDCVI(40).fit(X).n_clusters_ == 3
     model = MSTDCVI(41).fit(X)

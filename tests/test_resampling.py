@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.cluster.hierarchy import fcluster, linkage
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.metrics import adjusted_rand_score
 
@@ -15,16 +14,13 @@ from fastcvi import select_k
 from fastcvi.selection import CNAK, Consensus, Gap
 from fastcvi.selection._cnak import matching, runs_wanted
 from fastcvi.selection._gap import RULES, dispersion
+from tests.clusterers import ward
 from tests.point_sets import three_gaussians
 from tests.reference import selection as reference
 
 T, LABELINGS = three_gaussians()
 Y3 = LABELINGS["y3"]
 KS = range(2, 6)
-
-
-def ward(X, k):
-    return fcluster(linkage(X, "ward"), k, "maxclust")
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ def test_new_rows_as_they_come():
         found.predict(new.assign(spend=np.inf))
 
 
-def test_a_row_on_a_border_is_in_doubt():
+def test_a_row_on_a_border_has_a_low_probability():
     middle = select_k(X).predict_proba([[4, 4, 0], [8, 0, 0]]).max(axis=1)
     assert middle[0] < 0.95 < middle[1]
 
@@ -143,18 +143,20 @@ def test_another_tool_may_lay_the_file_out_anew(tmp_path):
     assert fastcvi.load(tmp_path / "s.json").n_clusters == 3
 
 
-def resealed(data, part, **changes):
+def with_new_checksum(data, part, **changes):
     data[part] |= changes
     content = {key: data[key] for key in ("schema", "coordinates", "categories", "model")}
     return json.dumps(data | {"checksum": _storage._checksum(content)})
 
 
 def with_column(data, **facts):
-    return resealed(data, "schema", columns=[*data["schema"]["columns"], {"names": ["z"], **facts}])
+    return with_new_checksum(
+        data, "schema", columns=[*data["schema"]["columns"], {"names": ["z"], **facts}]
+    )
 
 
 def with_imputer(data, **changes):
-    return resealed(data, "coordinates", imputer=data["coordinates"]["imputer"] | changes)
+    return with_new_checksum(data, "coordinates", imputer=data["coordinates"]["imputer"] | changes)
 
 
 @pytest.mark.parametrize(
@@ -165,9 +167,9 @@ def with_imputer(data, **changes):
         (lambda data: json.dumps(data | {"version": 3}), "newer fastcvi"),
         (lambda data: json.dumps(data | {"categories": {}}), "checksum"),
         (lambda data: json.dumps({key: data[key] for key in list(data)[:-1]}), "lacks 'model'"),
-        (lambda data: resealed(data, "model", n_numbers=1), "does not fit"),
-        (lambda data: resealed(data, "coordinates", sources=[99]), "out of range"),
-        (lambda data: resealed(data, "coordinates", scales=[1.0]), "differ in length"),
+        (lambda data: with_new_checksum(data, "model", n_numbers=1), "does not fit"),
+        (lambda data: with_new_checksum(data, "coordinates", sources=[99]), "out of range"),
+        (lambda data: with_new_checksum(data, "coordinates", scales=[1.0]), "differ in length"),
         (lambda data: with_column(data, kind="flag", levels=[np.nan, 1]), "not finite"),
         (lambda data: with_column(data, kind="flag", levels=[0, 10**400]), "not finite"),
         (lambda data: with_column(data, kind="vector", width=2**31), "at most"),

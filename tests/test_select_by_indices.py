@@ -11,15 +11,12 @@ import fastcvi
 from fastcvi import adjusted_rand_score, compare, select_k
 from fastcvi.plot import plot_elbow
 from fastcvi.registry import CATALOGUE, vote
+from tests.clusterers import ward
 
 CORNERS = np.array([[0, 0], [10, 0], [5, 9]])
 X, Y = make_blobs(240, centers=CORNERS, random_state=0)
 D = cdist(X, X, "cityblock")
 CURVES = [name for name, index in fastcvi.INDICES.items() if index.reads_curve and name != "cdr"]
-
-
-def ward(X, k):
-    return AgglomerativeClustering(k).fit_predict(X)
 
 
 def linkage():
@@ -91,7 +88,8 @@ def test_only_indices_that_take_the_options_vote():
     assert weighted.best_k == 3
     assert "gamma" not in weighted.table
     assert "takes no sample_weight" in str(weighted)
-    assert set(select_k(X, indices="all", min_size=60).votes) <= {2, 3}
+    votes = select_k(X, indices="all", min_size=60).votes
+    assert {3} <= set(votes) <= {2, 3}
 
 
 def test_compare_lets_the_indices_vote():

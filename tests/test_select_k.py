@@ -16,14 +16,11 @@ from threadpoolctl import threadpool_info
 
 import fastcvi
 from fastcvi import select_k
+from tests.clusterers import ward
 from tests.point_sets import three_gaussians
 
 X, Y = make_blobs(300, 3, centers=4, random_state=1)
 KS = range(2, 7)
-
-
-def ward(X, k):
-    return AgglomerativeClustering(k).fit_predict(X)
 
 
 @pytest.mark.parametrize("table", [X * [1, 100, 1], X.astype(np.float32), (X.mean(0) < X) * 1])

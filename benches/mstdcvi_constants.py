@@ -80,7 +80,7 @@ def measure(sets, constants):
     scores = defaultdict(list)
     for name, cases in sets.items():
         for case in cases:
-            labels = _core.mst_dcvi(case.X, False, None, None, constants)[1]
+            labels = _core.mst_dcvi(case.X, "euclidean", None, None, constants)[1]
             is_one = name == "one group"
             scores[name].append((0, labels.max() == 0) if is_one else datasets.judge(case, labels))
     return {name: np.mean(pairs, axis=0) for name, pairs in scores.items()}

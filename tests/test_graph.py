@@ -12,11 +12,18 @@ from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score
 
-from fastcvi import cdr_score, csp_score, density_cores, disco_score, dunn_score, modularity_score
+from fastcvi import (
+    _core,
+    cdr_score,
+    csp_score,
+    density_cores,
+    disco_score,
+    dunn_score,
+    modularity_score,
+)
 from fastcvi._clustering import (
     leiden,
     modularities,
-    nearest_known,
     nearest_neighbours,
     neighbour_graph,
 )
@@ -50,20 +57,13 @@ def test_lists_hold_the_nearest_rows(metric, form):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-@pytest.mark.parametrize("columns", [2, 12, 40, None])
-def test_new_rows_find_the_nearest_known_ones(metric, columns):
-    if columns is None:
-        known, X = word_counts(300)[:250], word_counts(300)[250:]
-        table = cdist(X.toarray(), known.toarray(), metric)
-    else:
-        known, X = np.split(np.random.default_rng(0).normal(size=(400, columns)), [300])
-        known[1:4], X[0], X[1] = known[0], known[0], 1e30 * X[1]
-        table = cdist(X, known, metric)
-    search = lambda jobs: nearest_known(known, X, 5, metric=metric, n_jobs=jobs)  # noqa: E731
-    for indices, distances in on_every_path(search):
-        np.testing.assert_allclose(distances, np.sort(table)[:, :5], atol=1e-12)
-        np.testing.assert_allclose(distances, np.take_along_axis(table, indices, 1), atol=1e-12)
-        assert all(len(set(row)) == 5 for row in indices)
+@pytest.mark.parametrize("columns", [2, 12, 40])
+def test_new_rows_find_the_nearest_known_one(metric, columns):
+    known, X = np.split(np.random.default_rng(0).normal(size=(400, columns)), [300])
+    known[1:4], X[0], X[1] = known[0], known[0], 1e30 * X[1]
+    table = cdist(X, known, metric)
+    for rows in on_every_path(lambda jobs: _core.nearest_known(X, known, metric == "cosine", jobs)):
+        np.testing.assert_allclose(table[np.arange(100), rows], table.min(axis=1), atol=1e-12)
 
 
 def hard_rows():

@@ -44,7 +44,7 @@ def test_matches_reference_where_borders_are_in_doubt(seed, spread, columns, siz
 @pytest.mark.parametrize(("rows", "columns", "side"), [(330, 2, 4), (300, 12, 4.5)])
 def test_matches_reference_where_only_projection_separates_groups(rows, columns, side):
     X, _ = triangle(rows, columns, side)
-    assert _core.mst_dcvi(X, False, None, None, {"split_penalty": np.inf})[1].max() < 2
+    assert _core.mst_dcvi(X, "euclidean", None, None, {"split_penalty": np.inf})[1].max() < 2
     assert MSTDCVI().fit(X).n_clusters_ == 3
     assert_matches_reference(X, "auto")
 

@@ -139,6 +139,9 @@ def kmeans(
     options: tuple[int, int, float, int],
     n_jobs: int | None,
 ) -> list[tuple[NDArray[np.uint32], _Floats, float]]: ...
+def nearest_known(
+    x: NDArray[Any], known: NDArray[Any], cosine: bool, n_jobs: int | None
+) -> NDArray[np.uint32]: ...
 def nearest_centres(
     x: NDArray[Any], centres: NDArray[Any], n_jobs: int | None
 ) -> NDArray[np.uint32]: ...
@@ -217,12 +220,6 @@ _Lists = tuple[NDArray[np.uint32], _Floats]
 def neighbour_lists(
     x: _Rows, cosine: bool, k: int, seed: int | None, n_jobs: int | None
 ) -> _Lists: ...
-def nearest_known(
-    known: NDArray[Any], x: NDArray[Any], cosine: bool, k: int, n_jobs: int | None
-) -> _Lists: ...
-def nearest_known_sparse(
-    x: _Sparse, known: int, cosine: bool, k: int, n_jobs: int | None
-) -> _Lists: ...
 def neighbour_modularity(
     x: _Rows,
     cosine: bool,
@@ -278,17 +275,12 @@ def dcvi(
 ) -> float: ...
 def mst_dcvi(
     x: NDArray[Any],
-    cosine: bool,
+    metric: str,
     least_rows: int | None,
     n_jobs: int | None,
     constants: dict[str, float] | None = None,
-    *,
-    metric: str | None = None,
 ) -> tuple[_Cores, NDArray[np.int64], NDArray[np.int64], list[tuple[int, float]]]: ...
 def mst_dcvi_constants() -> list[tuple[str, float]]: ...
-def nearest_rows(
-    x: NDArray[Any], known: int, cosine: bool, n_jobs: int | None
-) -> NDArray[np.int64]: ...
 
 # neighbour_indices.rs
 def csp(x: _Measured, labels: Partition, n_jobs: int | None) -> float: ...

@@ -66,7 +66,7 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             X = X if self.metric == "precomputed" else points
         x = read_measured(X, self.metric, n_jobs=self.n_jobs)
         cores, labels, edges, scores = _core.mst_dcvi(
-            x.cells, False, self._least_rows(len(x.cells)), self.n_jobs, metric=x.metric
+            x.cells, x.metric, self._least_rows(len(x.cells)), self.n_jobs
         )
         self.labels_ = labels
         self.n_clusters_ = int(labels.max()) + 1
@@ -100,8 +100,10 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         elif metric in ("manhattan", "chebyshev"):
             nearest = pairwise_distances_argmin(points, self._points[known], metric=metric)
         else:
-            both = np.concatenate([self._points[known], read_measured(points, metric).cells])
-            nearest = _core.nearest_rows(both, len(known), metric == "cosine", self.n_jobs)
+            rows = read_measured(points, metric).cells
+            nearest = _core.nearest_known(
+                rows, self._points[known], metric == "cosine", self.n_jobs
+            )
         return np.asarray(self.labels_[known[nearest]])
 
     def __sklearn_tags__(self) -> Any:
@@ -113,8 +115,7 @@ class MSTDCVI(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _published(self) -> tuple[NDArray[np.int64], dict[int, float]]:
         check_is_fitted(self)
         if self._tree is None:
-            metric = self.cores_.metric
-            *_, edges, scores = _core.mst_dcvi(self._points, False, 1, self.n_jobs, metric=metric)
+            *_, edges, scores = _core.mst_dcvi(self._points, self.cores_.metric, 1, self.n_jobs)
             self._tree = edges, dict(scores)
         return self._tree
 

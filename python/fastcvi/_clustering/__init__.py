@@ -2,7 +2,7 @@
 
 from .graph import Graph, leiden, modularities, neighbour_graph, read_graph
 from .kmeans import KMeansFit, kmeans, nearest_centres
-from .neighbours import Neighbours, nearest_known, nearest_neighbours
+from .neighbours import Neighbours, nearest_neighbours
 
 __all__ = [
     "Graph",
@@ -12,7 +12,6 @@ __all__ = [
     "leiden",
     "modularities",
     "nearest_centres",
-    "nearest_known",
     "nearest_neighbours",
     "neighbour_graph",
     "read_graph",

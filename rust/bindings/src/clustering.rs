@@ -1,4 +1,4 @@
-//! k-means.
+//! k-means, and the nearest centre or known row.
 
 use fastcvi_core::clustering::kmeans::{self, Options};
 use fastcvi_core::input::Space;
@@ -55,7 +55,25 @@ fn nearest_centres<'py>(
     Ok(nearest.into_pyarray(py))
 }
 
+#[pyfunction]
+fn nearest_known<'py>(
+    py: Python<'py>,
+    x: Array,
+    known: Array,
+    cosine: bool,
+    n_jobs: Jobs,
+) -> PyResult<Labels<'py>> {
+    let (x, known) = (x.matrix(), known.matrix());
+    require(x.columns() == known.columns() && known.rows() > 0)?;
+    let nearest = run(py, n_jobs, |rt| {
+        let [known, x] = Space::pair(known, x, cosine, rt)?;
+        nearest_row::nearest_known(&known, &x, rt)
+    })?;
+    Ok(nearest.into_pyarray(py))
+}
+
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(nearest_known, module)?)?;
     module.add_function(wrap_pyfunction!(fit_kmeans, module)?)?;
     module.add_function(wrap_pyfunction!(nearest_centres, module)?)
 }

@@ -6,8 +6,7 @@ use fastcvi_core::indices::dcvi::clustering::Constants;
 use fastcvi_core::indices::dcvi::cores::Cores;
 use fastcvi_core::indices::dcvi::neighbourhoods::Neighbourhoods;
 use fastcvi_core::indices::dcvi::{clustering, score};
-use fastcvi_core::input::{Geometry, Space};
-use fastcvi_core::kernels::nearest_row::nearest_known_rows;
+use fastcvi_core::input::Geometry;
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 
@@ -54,24 +53,21 @@ type PyClustering<'py> = (PyCores<'py>, Numbers<'py>, Numbers<'py>, Vec<(usize, 
 /// The cores, the labels, the tree's edges as a flat list of rows, and the DCVI of each k tried.
 /// The default rule leaves the last two empty for Euclidean data.
 ///
-/// `constants` replaces some of the default rule's, for the script that fits them. `metric` names
-/// any geometry, in place of `cosine`.
+/// `constants` replaces some of the default rule's, for the script that fits them.
 #[pyfunction]
-#[pyo3(signature = (x, cosine, least_rows, n_jobs, constants=None, *, metric=None))]
+#[pyo3(signature = (x, metric, least_rows, n_jobs, constants=None))]
 fn mst_dcvi<'py>(
     py: Python<'py>,
     x: Array,
-    cosine: bool,
+    metric: &str,
     least_rows: Option<usize>,
     n_jobs: Jobs,
     constants: Option<HashMap<String, f64>>,
-    metric: Option<&str>,
 ) -> PyResult<PyClustering<'py>> {
     let x = x.matrix();
     let found = run(py, n_jobs, |rt| {
         let mut chosen = Constants::default();
         constants.iter().flatten().try_for_each(|(name, &value)| chosen.set(name, value))?;
-        let metric = metric.unwrap_or(if cosine { "cosine" } else { "euclidean" });
         clustering::mst_dcvi(&Geometry::new(x, metric, rt)?, least_rows, &chosen, rt)
     })?;
     Ok((
@@ -87,26 +83,9 @@ fn mst_dcvi_constants() -> Vec<(&'static str, f64)> {
     Constants::default().by_name().map(|(name, value)| (name, *value)).to_vec()
 }
 
-/// For each row from `known` on, the nearest of the rows before `known`.
-#[pyfunction]
-fn nearest_rows<'py>(
-    py: Python<'py>,
-    x: Array,
-    known: usize,
-    cosine: bool,
-    n_jobs: Jobs,
-) -> PyResult<Numbers<'py>> {
-    let x = x.matrix();
-    Ok(numbers(
-        py,
-        &run(py, n_jobs, |rt| nearest_known_rows(&Space::new(x, cosine, rt)?, known, rt))?,
-    ))
-}
-
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(density_cores, module)?)?;
     module.add_function(wrap_pyfunction!(dcvi, module)?)?;
     module.add_function(wrap_pyfunction!(mst_dcvi, module)?)?;
-    module.add_function(wrap_pyfunction!(mst_dcvi_constants, module)?)?;
-    module.add_function(wrap_pyfunction!(nearest_rows, module)?)
+    module.add_function(wrap_pyfunction!(mst_dcvi_constants, module)?)
 }

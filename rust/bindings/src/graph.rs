@@ -2,29 +2,22 @@
 
 use fastcvi_core::clustering::leiden::leiden;
 use fastcvi_core::indices::modularity::{modularity, on_neighbours};
-use fastcvi_core::input::stream::Storage;
-use fastcvi_core::input::{NOISE, Space};
+use fastcvi_core::input::NOISE;
 use fastcvi_core::kernels::distinct::Ties;
-use fastcvi_core::kernels::graph::{Accuracy, Among, Graph, NeighbourLists, sparse_neighbours};
-use fastcvi_core::kernels::nearest_row;
+use fastcvi_core::kernels::graph::{Accuracy, Graph, NeighbourLists};
 use fastcvi_core::memory::collected;
 use numpy::{
     IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
 
-use crate::arrays::{Array, SparseArray, require, table};
+use crate::arrays::{require, table};
 use crate::call::{Jobs, run};
 use crate::centroids::{Floats, Rows, UnitChoice};
 use crate::clustering::Labels;
 use crate::partition::{PyPartition, unwrapped};
 
 type Lists<'py> = (Bound<'py, PyArray2<u32>>, Bound<'py, PyArray2<f64>>);
-
-fn to_python(py: Python<'_>, lists: NeighbourLists, k: usize) -> PyResult<Lists<'_>> {
-    let len = lists.rows.len() / k;
-    Ok((table(py, lists.rows, len, k)?, table(py, lists.distances, len, k)?))
-}
 
 /// The `k` nearest other rows and their distances. With a `seed` the search is approximate.
 #[pyfunction]
@@ -43,44 +36,8 @@ fn neighbour_lists<'py>(
         let all = collected(0..x.rows() as u32)?;
         NeighbourLists::find(x.storage, cosine, &all, k, Ties::ByRow, accuracy, rt)
     })?;
-    to_python(py, lists, k)
-}
-
-/// For each row of `x`, the `k` nearest of `known` and their distances.
-#[pyfunction]
-fn nearest_known<'py>(
-    py: Python<'py>,
-    known: Array,
-    x: Array,
-    cosine: bool,
-    k: usize,
-    n_jobs: Jobs,
-) -> PyResult<Lists<'py>> {
-    let (known, x) = (known.matrix(), x.matrix());
-    require((1..=known.rows()).contains(&k) && known.columns() == x.columns())?;
-    let lists = run(py, n_jobs, |rt| {
-        let [known, x] = Space::pair(known, x, cosine, rt)?;
-        nearest_row::nearest_known(&known, &x, k, Ties::ByRow, rt)
-    })?;
-    to_python(py, lists, k)
-}
-
-/// The same for sparse rows, of which the first `known` are the known ones.
-#[pyfunction]
-fn nearest_known_sparse<'py>(
-    py: Python<'py>,
-    x: SparseArray,
-    known: usize,
-    cosine: bool,
-    k: usize,
-    n_jobs: Jobs,
-) -> PyResult<Lists<'py>> {
-    let x = x.csr()?;
-    require((1..=known).contains(&k) && known < x.rows())?;
-    let among = Among::Before(known);
-    let lists =
-        run(py, n_jobs, |rt| sparse_neighbours(Storage::Sparse(x), cosine, among, k, true, rt))?;
-    to_python(py, lists, k)
+    let len = x.rows();
+    Ok((table(py, lists.rows, len, k)?, table(py, lists.distances, len, k)?))
 }
 
 #[pyfunction]
@@ -177,8 +134,6 @@ impl PyGraph {
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_class::<PyGraph>()?;
-    module.add_function(wrap_pyfunction!(nearest_known, module)?)?;
-    module.add_function(wrap_pyfunction!(nearest_known_sparse, module)?)?;
     module.add_function(wrap_pyfunction!(neighbour_modularity, module)?)?;
     module.add_function(wrap_pyfunction!(neighbour_lists, module)?)
 }

@@ -168,7 +168,11 @@ fn exact_neighbours(case: &Case, rt: &Runtime) -> Result<Vec<f64>> {
 }
 
 fn nearest_known(case: &Case, rt: &Runtime) -> Result<Vec<f64>> {
-    nearest_row::nearest_known_rows(&case.space(rt)?, case.count, rt).map(floats)
+    let x = case.matrix();
+    let [known, rows] =
+        [0..case.count, case.count..x.rows()].map(|rows| x.section(rows, 0..x.columns()));
+    let [known, rows] = Space::pair(known, rows, case.is_cosine(), rt)?;
+    nearest_row::nearest_known(&known, &rows, rt).map(floats)
 }
 
 fn communities(case: &Case, rt: &Runtime) -> Result<Vec<f64>> {

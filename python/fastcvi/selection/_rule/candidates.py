@@ -155,7 +155,7 @@ class CandidateFitter:
             for resolution, labels in zip(resolutions, found, strict=True):
                 self._starts["Leiden", resolution] = labels, None
         if settings("MST-DCVI"):
-            noisy = _core.mst_dcvi(sample.spread_points, False, None, n_jobs)[1]
+            noisy = _core.mst_dcvi(sample.spread_points, "euclidean", None, n_jobs)[1]
             self._starts["MST-DCVI", 0] = filled(noisy, sample.points, n_jobs).clip(0), None
 
     def _mixtures(self, form: Form, starts: list[Codes]) -> Iterator[tuple[Codes, Model]]:

@@ -180,7 +180,7 @@ class Sample:
         is_numeric = self.prepared.n_numbers > 1 and not self.features.levels
         if not (is_numeric and len(self.rows) <= FEW_VALUES and self.weights.min() >= _COPIES):
             return False
-        labels = _core.mst_dcvi(self.points.repeat(_COPIES, axis=0), False, None, 1)[1]
+        labels = _core.mst_dcvi(self.points.repeat(_COPIES, axis=0), "euclidean", None, 1)[1]
         return bool(labels.max() + 1 == len(self.rows))
 
     def _is_mostly_known(self, rows: NDArray[np.intp]) -> NDArray[np.bool_]:

@@ -35,11 +35,6 @@ impl<'a> Space<'a> {
         Ok(both.map(|space| Self { scale, ..space }))
     }
 
-    /// Consecutive rows, on the same scale.
-    pub fn section(&self, rows: Range<usize>) -> Self {
-        Self { matrix: self.matrix.section(rows, 0..self.dims()), ..*self }
-    }
-
     pub fn rows(&self) -> usize {
         self.matrix.rows()
     }

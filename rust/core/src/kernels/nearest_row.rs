@@ -5,9 +5,7 @@ use fearless_simd::{dispatch, f64x8};
 
 use super::distance::{ExactSquares, group, pack, tile};
 use super::distinct::Ties;
-use super::graph::NeighbourLists;
 use super::row_neighbours::RowNeighbours;
-use super::rowwise::squared_length;
 use super::search::{Neighbours, Tree};
 use crate::input::{Points, Space};
 use crate::memory::{collected, filled, zeroed};
@@ -16,13 +14,6 @@ use crate::{Result, Runtime};
 
 /// Cells of new rows that are copied at a time.
 const BLOCK_CELLS: usize = 1 << 19;
-
-/// For each row of `space` from `known` on, the nearest of the `known` rows before them.
-/// Ties go to the lexicographically smaller row.
-pub fn nearest_known_rows(space: &Space, known: usize, rt: &Runtime) -> Result<Vec<u32>> {
-    let [known, rows] = [0..known, known..space.rows()].map(|rows| space.section(rows));
-    Ok(nearest_known(&known, &rows, 1, Ties::ByValue, rt)?.rows)
-}
 
 /// For each of `rows`, the nearest of a few `centres`, the first among equals.
 pub fn nearest_centres(rows: &Space, centres: &Space, rt: &Runtime) -> Result<Vec<u32>> {
@@ -57,35 +48,26 @@ fn try_all<S: Simd>(simd: S, points: &Points, centres: &Points, out: &mut [u32])
     Ok(())
 }
 
-/// The `k` nearest of the `known` rows to each of `rows`. Both are on one
-/// scale, and there are at least `k` known rows. Only a block of `rows` is copied at a time.
-pub fn nearest_known(
-    known: &Space,
-    rows: &Space,
-    k: usize,
-    ties: Ties,
-    rt: &Runtime,
-) -> Result<NeighbourLists> {
-    let nodes = RowNeighbours::new(known, &collected(0..known.rows() as u32)?, k, ties, rt)?;
-    let distinct = k.min(nodes.tree.ids().len());
-    let mut lists = NeighbourLists::zeroed(rows.rows(), k)?;
+/// For each of `rows`, the nearest of the `known` rows, which are on the same scale. Ties go to the
+/// lexicographically smaller row. Only a block of `rows` is copied at a time.
+pub fn nearest_known(known: &Space, rows: &Space, rt: &Runtime) -> Result<Vec<u32>> {
+    let all = collected(0..known.rows() as u32)?;
+    let nodes = RowNeighbours::new(known, &all, 1, Ties::ByValue, rt)?;
+    let mut nearest = zeroed(rows.rows())?;
     // A block is ordered as a tree, which lets near rows share a walk if it is dense enough.
     let block = (BLOCK_CELLS / rows.dims()).clamp(32, rows.rows().div_ceil(rt.threads()).max(32));
     let tasks = rows.rows().div_ceil(block);
-    let rt = rt.for_work(rows.rows() * (k + 4) * rows.dims() * 5);
-    rt.for_each(lists.blocks_mut(block, k), |(first, (nearest, distances))| {
+    let rt = rt.for_work(rows.rows() * rows.dims() * 25);
+    rt.for_each(blocks(rows.rows(), block).zip(nearest.chunks_mut(block)), |(run, nearest)| {
         let rt = rt.share(1, tasks);
-        let (points, ids) = Tree::order(rows.run(first..first + nearest.len() / k, &rt)?, &rt)?;
-        let found = Neighbours::of_others(&nodes.tree, &points, distinct, &rt)?;
+        let (points, ids) = Tree::order(rows.run(run, &rt)?, &rt)?;
+        let found = Neighbours::of_others(&nodes.tree, &points, 1, &rt)?;
         for (position, &id) in ids.iter().enumerate() {
-            let list = found.of(position).iter().flat_map(|&other| nodes.nodes_at(other));
-            for (node, cell) in list.zip(id as usize * k..).take(k) {
-                let squared = squared_length(points.row(position), nodes.point(node as usize));
-                (nearest[cell], distances[cell]) =
-                    (nodes.rows[node as usize], known.unscaled(squared.sqrt()));
+            for node in nodes.nodes_at(found.of(position)[0]).take(1) {
+                nearest[id as usize] = nodes.rows[node as usize];
             }
         }
         Ok(())
     })?;
-    Ok(lists)
+    Ok(nearest)
 }

@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::approximate::approximate_neighbours;
-use super::sparse::{Among, sparse_neighbours};
+use super::sparse::sparse_neighbours;
 use crate::input::Space;
 use crate::input::stream::Storage;
 use crate::kernels::distinct::Ties;
@@ -62,14 +62,9 @@ impl NeighbourLists {
                 }
             }
             Storage::Columns(_) => unreachable!("its binding takes a data frame as one matrix"),
-            Storage::Sparse(_) => sparse_neighbours(
-                x,
-                cosine,
-                Among::Kept(kept, ties),
-                k,
-                accuracy == Accuracy::Exact,
-                rt,
-            ),
+            Storage::Sparse(_) => {
+                sparse_neighbours(x, cosine, kept, ties, k, accuracy == Accuracy::Exact, rt)
+            }
         }
     }
 

@@ -7,7 +7,6 @@ mod sparse;
 mod weighted;
 
 pub use lists::{Accuracy, NeighbourLists};
-pub use sparse::{Among, sparse_neighbours};
 pub use weighted::{Graph, Tally};
 
 #[cfg(test)]

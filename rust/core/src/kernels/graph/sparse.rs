@@ -19,24 +19,17 @@ const CANDIDATES_PER_NEIGHBOUR: usize = 8;
 /// Then it tries the neighbours' neighbours this many times.
 const DESCENTS: usize = 2;
 
-/// Which rows search among which.
-#[derive(Clone, Copy)]
-pub enum Among<'a> {
-    /// These rows among themselves.
-    Kept(&'a [u32], Ties),
-    /// The rows from this one on, among those before it. Ties go to the earlier row.
-    Before(usize),
-}
-
-/// `x` is sparse, and has enough rows to fill the lists. Under the `cosine` a row of zeros is at a
+/// Among the `kept` rows of a sparse `x`, which are enough to fill the lists.
+/// Under the `cosine` a row of zeros is at a
 /// right angle to every row.
 ///
 /// Unless `exact`, a column that many rows use leads only to those where it weighs most,
-/// and neighbours' neighbours make up for the rest. That is only for rows among themselves.
+/// and neighbours' neighbours make up for the rest.
 pub fn sparse_neighbours(
     x: Storage,
     cosine: bool,
-    among: Among,
+    kept: &[u32],
+    ties: Ties,
     k: usize,
     exact: bool,
     rt: &Runtime,
@@ -47,10 +40,6 @@ pub fn sparse_neighbours(
     let x = &Stream {
         storage: x,
         units: if cosine { Units::Directions } else { Units::Scaled(scale) },
-    };
-    let (kept, ties, known, first_query) = match among {
-        Among::Kept(kept, ties) => (kept, ties, kept.len(), 0),
-        Among::Before(known) => (&collected(0..x.rows() as u32)?[..], Ties::ByRow, known, known),
     };
     let len = kept.len();
     // Points are numbered in the order that breaks ties.
@@ -75,10 +64,10 @@ pub fn sparse_neighbours(
         true => scale.apply(1.0).powi(2),
         false => points.row(point).1.iter().map(|value| value * value).sum(),
     };
-    let index = Index::new(&points, collected((0..len).map(length))?, known, k, exact, rt)?;
+    let index = Index::new(&points, collected((0..len).map(length))?, k, exact, rt)?;
 
-    let mut lists = NeighbourLists::zeroed(len - first_query, k)?;
-    let rt = rt.for_work(known.saturating_mul(len - first_query));
+    let mut lists = NeighbourLists::zeroed(len, k)?;
+    let rt = rt.for_work(len.saturating_mul(len));
     let mut links: Option<Groups<u32>> = None;
     for descents_left in (0..=if exact { 0 } else { DESCENTS }).rev() {
         rt.fold(
@@ -87,10 +76,10 @@ pub fn sparse_neighbours(
             |scratch, (first, (rows, distances))| {
                 let scratch = match scratch {
                     Some(scratch) => scratch,
-                    None => scratch.insert(Scratch::new(known, points.dims())?),
+                    None => scratch.insert(Scratch::new(len, points.dims())?),
                 };
                 let outs = rows.chunks_exact_mut(k).zip(distances.chunks_exact_mut(k));
-                for ((rows, distances), &point) in outs.zip(&point_of_row[first_query + first..]) {
+                for ((rows, distances), &point) in outs.zip(&point_of_row[first..]) {
                     scratch.best.clear();
                     match &links {
                         Some(links) => index.try_linked(point as usize, links, scratch),
@@ -143,9 +132,9 @@ struct Scratch {
 }
 
 impl Scratch {
-    fn new(known: usize, dims: usize) -> Result<Self> {
-        let (products, cells) = (zeroed(known)?, zeroed(dims)?);
-        let tally = Tally::new(known)?;
+    fn new(len: usize, dims: usize) -> Result<Self> {
+        let (products, cells) = (zeroed(len)?, zeroed(dims)?);
+        let tally = Tally::new(len)?;
         Ok(Self { products, cells, tally, likely: Vec::new(), best: Vec::new() })
     }
 }
@@ -154,7 +143,6 @@ impl<'a> Index<'a> {
     fn new(
         points: &'a SparsePoints,
         squared_lengths: Vec<f64>,
-        known: usize,
         k: usize,
         exact: bool,
         rt: &Runtime,
@@ -163,14 +151,15 @@ impl<'a> Index<'a> {
             let (columns, values) = points.row(point);
             columns.iter().zip(values).map(move |(&column, &value)| (column, (point as u32, value)))
         };
-        let mut entries = Groups::new(points.dims(), || (0..known).flat_map(cells))?;
+        let mut entries =
+            Groups::new(points.dims(), || (0..squared_lengths.len()).flat_map(cells))?;
         let mut shortest = Vec::new();
         if !exact {
             for span in entries.starts.windows(2) {
                 rt.check()?;
                 entries.items[span[0]..span[1]].sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
             }
-            shortest = collected(0..known as u32)?;
+            shortest = collected(0..squared_lengths.len() as u32)?;
             shortest.sort_by_key(|&point| squared_lengths[point as usize].to_bits());
             shortest.truncate(k + 1);
         }

@@ -5,6 +5,7 @@ use fastcvi_core::indices::dcvi::clustering::{Constants, mst_dcvi};
 use fastcvi_core::indices::dcvi::{cores::Cores, neighbourhoods::Neighbourhoods, score};
 use fastcvi_core::indices::silhouette::{linear, sorted, sweep, tiled};
 use fastcvi_core::indices::{self, mutual_information, rand};
+use fastcvi_core::input::Space;
 use fastcvi_core::input::features::{Coding, Features};
 use fastcvi_core::input::stream::{Storage, Units};
 use fastcvi_core::input::{Metric, Partition, Scale, codes};

@@ -103,7 +103,7 @@ def evidence(found: Measures, settings: Settings) -> float:
         min(1, columns / max(found.n_numbers, 1)) ** 2
         for columns in (settings.valley_columns, settings.gap_columns)
     )
-    balance = shares @ apart / settings.least_balance
+    balance = float(shares @ apart) / settings.least_balance
     # A clump in a tail is often separated by chance, so a minority's valley must be significant.
     minority = max(0, 1 - balance / 2) * found.weakest((found.zs - THRESHOLDS.z).clip(0, 1))
     minority *= settings.minority * of_valleys * separation

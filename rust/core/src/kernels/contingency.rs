@@ -73,14 +73,9 @@ impl Contingency {
         if !is_mostly_full([height + 1, width + 1], len) {
             return Self::new(sparse_cells(left, right)?, [height, width]);
         }
-        let number = |(&left, &right): (&u32, &u32)| {
-            left.min(height as u32) * (width as u32 + 1) + right.min(width as u32)
-        };
         let mut cells = dense_cells([height + 1, width + 1], len, rt, |rows, cells| {
-            let codes = left.codes()[rows.clone()].iter().zip(&right.codes()[rows]);
-            dispatch!(rt.level(), _ => for (cell, codes) in cells.iter_mut().zip(codes) {
-                *cell = number(codes);
-            });
+            let codes = [left, right].map(|side| &side.codes()[rows.clone()]);
+            dispatch!(rt.level(), _ => number_cells(codes, [height as u32, width as u32], cells));
         })?;
         cells.retain(|cell| (cell.left as usize) < height && (cell.right as usize) < width);
         Self::new(cells, [height, width])
@@ -103,6 +98,14 @@ impl Contingency {
             labels[1].append(rows, lows[1], shape[1] as u32, cells, rt);
         })?;
         Self::new(cells, shape).map(Some)
+    }
+}
+
+/// The shape comes by value: read through a closure's reference, it keeps the loop scalar.
+#[inline(always)]
+fn number_cells([left, right]: [&[u32]; 2], [height, width]: [u32; 2], cells: &mut [u32]) {
+    for (cell, (&left, &right)) in cells.iter_mut().zip(left.iter().zip(right)) {
+        *cell = left.min(height) * (width + 1) + right.min(width);
     }
 }
 

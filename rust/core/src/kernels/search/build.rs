@@ -21,8 +21,8 @@ use crate::{Result, Runtime};
 const MAX_TASK_CELLS: usize = 1 << 19;
 /// Rows this long are swapped into place faster than fresh pages can be had for a copy.
 const MIN_SWAPPED_DIMS: usize = 128;
-/// Larger subtrees are split in passes that read their rows in order, since they may not be in cache.
-const MIN_STREAMED_ROWS: usize = 1 << 15;
+/// Larger subtrees repay a histogram, which finds their pivot in passes that read the rows in order.
+const MIN_STREAMED_ROWS: usize = 1 << 9;
 
 /// A tree over some `rows` of `points`, or else all. One that `is_short` keeps them in their order.
 pub(super) fn build(

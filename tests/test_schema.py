@@ -140,7 +140,7 @@ def test_worded_scales(levels):
         ["Yes, often", "Yes", "No", "No, never", "No, often"],
         ["Paris, TX", "Paris, FR", "Lyon, FR", "Lyon, TX", "Waco, TX", "Waco, FR"],
         ["1.1", "1.10", "1.2"],
-        ["NA", "EU", ""],
+        ["NA", "EU"],
     ],
 )
 def test_plain_categories(values):
@@ -238,3 +238,21 @@ def test_wide_and_sparse_tables_stay_one_block():
     table = read_table(words)
     assert table.block is words
     assert Table.like(Schema.from_dict(table.schema.to_dict()), words).block is words
+
+
+@pytest.mark.parametrize("blank", ["", "   "])
+def test_blank_text_is_a_missing_cell(blank):
+    towns = np.array(["Oslo", "Bergen", "Bodø", None] * 30)
+    times = np.array([f"{row} past" if row < 30 else None for row in range(120)])
+    with_gaps = pd.DataFrame({"town": towns, "time": times})
+    expected, found = read_table(with_gaps), read_table(with_gaps.fillna(blank))
+    assert found.schema.left_out == expected.schema.left_out != []
+    assert_array_equal(found.codes(), expected.codes())
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [(["1.2", "6.9", "8.03", "."], "number"), (["1.1", "1.2", "2.1"], "category")],
+)
+def test_a_few_fractions_beside_a_missing_mark_are_numbers(values, kind):
+    assert field_of(values).kind == kind

@@ -39,6 +39,11 @@ def infer_codes(texts: Texts, copies: int) -> Field:
     counts = texts.counts
     if len(counts) < 2:
         return CONSTANT if counts else EMPTY
+    blanks = sorted_levels(value for value in counts if not str(value).strip())
+    # Blanks beside a single value may be a checkbox.
+    if blanks and len(counts) > len(blanks) + 1:
+        filled = Counter({value: n for value, n in counts.items() if value not in blanks})
+        return infer_codes(texts._replace(counts=filled), copies)._replace(no_answer=blanks)
     n_rows = sum(counts.values())
     size = f"{len(counts):,}" if texts.is_complete else f"over {MAX_CATEGORIES:,}"
     if len(counts) <= FEW_VALUES:
@@ -132,8 +137,6 @@ def vector_field(counts: Mapping[Level, int]) -> Field | None:
 
 def _number_field(counts: Mapping[Level, int]) -> Field | None:
     """Measurements that were read as text, mostly for a "?" among them. Other digits are codes."""
-    if len(counts) <= FEW_VALUES:
-        return None
     numerals, words = [], []
     for value in counts:
         if is_numeral(value) and not _CODE.match(str(value)):
@@ -144,7 +147,9 @@ def _number_field(counts: Mapping[Level, int]) -> Field | None:
             return None
     numbers = set(map(float, numerals))
     has_fractions = any(number % 1 for number in numbers)
-    if len(numbers) < len(numerals) or not (words or has_fractions):
+    # A few numerals may well be labels, such as 1.1 and 1.2, so they need both signs.
+    signs = all if len(counts) <= FEW_VALUES else any
+    if not 2 < len(numbers) == len(numerals) or not signs([words, has_fractions]):
         return None
     return Field("number", no_answer=sorted_levels(words))
 

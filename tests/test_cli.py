@@ -145,7 +145,9 @@ def test_typed_cells_keep_their_values(run):
     spelled += [dt.datetime(2024, 1, 2, tzinfo=dt.UTC), Decimal("0.12345678901234567891")]
     spelled += [dt.timedelta(seconds=-1), [1, 2]]
     columns = {f"c{i}": [cell] * 120 for i, cell in enumerate(held + spelled)}
-    table = pa.table(survey().assign(**columns).set_index("id"))
+    table = pa.table(survey().set_index("id"))
+    for name, cells in columns.items():
+        table = table.append_column(name, pa.array(cells))
     pq.write_table(table.append_column("v", pa.array(["v"] * 120, pa.string_view())), "in.parquet")
     run(f"select in.parquet {QUICK} -o out.parquet")
     assert pq.read_table("out.parquet").drop_columns("cluster") == pq.read_table("in.parquet")

@@ -102,6 +102,29 @@ def test_outliers_are_no_clusters():
     assert_finds(table, Y)
 
 
+@pytest.mark.parametrize("rows", [15, 24, 33])
+def test_a_short_table_gets_no_cluster_of_one_or_two_rows(rows):
+    random = np.random.default_rng(rows)
+    for columns in range(1, 9):
+        table = random.normal(size=(rows, 1)) + random.normal(size=(rows, columns))
+        assert np.bincount(select_k(table).labels).min() >= 3
+
+
+def test_a_mostly_empty_column_does_not_replace_a_full_one():
+    brands = np.where(np.arange(400) % 5, None, np.array(list("abcd"))[Y])
+    table = pd.DataFrame({"x": X[:, 0], "smokes": Y < 2, "brand": brands})
+    assert select_k(table).encoding.columns["treatment"][1] == "scaled to 0..1"
+
+
+def test_of_a_rating_and_its_words_the_rating_counts():
+    stars = (Y + np.arange(400) % 3).astype(int)
+    table = pd.DataFrame({"x": X[:, 0], "stars": stars, "words": np.array(list("abcdef"))[stars]})
+    for ordered in table, table.iloc[:, ::-1]:
+        columns = select_k(ordered).encoding.columns
+        treatments = dict(zip(columns["column"], columns["treatment"], strict=True))
+        assert treatments["words"].startswith("repeats stars")
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("odd", [1e4, 1.7e308])
 def test_one_odd_cell_among_few_values_changes_nothing(odd):

@@ -13,6 +13,9 @@ from .._models import Exemplars, Form, Mixture, Model
 from .ordering import draw
 from .sample import Sample
 
+LEAST_SIZE = 3
+"""Smaller clusters have no spread to judge them by."""
+
 _FITTED_ROWS = 3000
 """For k-means and mixtures of numbers, which then label the other rows. More for a large k."""
 _ROWS_A_CLUSTER = 50
@@ -185,9 +188,8 @@ class CandidateFitter:
             labels, old = by_size(labels, weights)
             model = model and model.renumbered(old)
             sizes = sizes_of(labels, weights) * (n_rows / weights.sum())
-            kept = (
-                len(old) if spec.keeps_outliers else (sizes >= outlier_limit(sizes, n_rows)).sum()
-            )
+            least = max(outlier_limit(sizes, n_rows), min(LEAST_SIZE - 0.5, n_rows / 4))
+            kept = len(old) if spec.keeps_outliers else max((sizes >= least).sum(), 1)
             if len(old) == 1 or (kept == len(old) and sizes[-1] >= spec.least_share * n_rows):
                 return named(
                     "mixture" if spec.form else spec.method,

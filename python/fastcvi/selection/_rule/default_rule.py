@@ -10,6 +10,7 @@ from ..._table.schema import Table
 from .._labels import Candidate, Codes, by_size, filled, sizes_of, without_outliers
 from .candidates import (
     DENSITY,
+    LEAST_SIZE,
     CandidateFitter,
     ModelSpec,
     ample_classes,
@@ -27,8 +28,6 @@ OPEN_KS = range(2, 11)
 """What k-means and the mixtures try when no range is given. The other methods find their own k."""
 
 _MOST_KS = 40
-_LEAST_MEAN_SIZE = 3
-"""Smaller clusters have no spread to judge them by."""
 _FALL = 0.03
 _COSTLY_K = 1000
 """So fine a clustering is not measured if a coarser one has already lost half the evidence."""
@@ -70,7 +69,7 @@ class DefaultRule:
         made = fitter.make(initial_specs(sample, tried, is_limited))
         made += self._communities(ks)
         made += fitter.make(derived_specs(sample, made, tried, is_limited))
-        most = max(round(sample.n_rows / _LEAST_MEAN_SIZE), tried[0])
+        most = max(round(sample.n_rows / LEAST_SIZE), tried[0])
 
         def allowed(candidates: list[Candidate]) -> list[Candidate]:
             return [c for c in candidates if 1 < c.k <= most and (ks is None or c.k in ks)]
@@ -120,7 +119,7 @@ class DefaultRule:
             first, others, self.sample.prepared, self.is_confirmed, self._options.settings
         )
         # Clusters that are each one repeated row have no spread, and nothing between them.
-        is_exact = len(first.sizes) == len(winner) and first.sizes.min() >= _LEAST_MEAN_SIZE
+        is_exact = len(first.sizes) == len(winner) and first.sizes.min() >= LEAST_SIZE
         return "distinct" if is_exact and found != "none" else found
 
     def on_sample(self, labels: Codes) -> tuple[Codes, float]:
@@ -179,7 +178,7 @@ class DefaultRule:
 
     def _possible(self, ks: Sequence[int]) -> list[int]:
         distinct = len(self.sample.rows)
-        most = min(distinct, max(round(self.sample.n_rows / _LEAST_MEAN_SIZE), ks[0]))
+        most = min(distinct, max(round(self.sample.n_rows / LEAST_SIZE), ks[0]))
         possible = [k for k in ks if k <= most]
         if not possible:
             raise ValueError(

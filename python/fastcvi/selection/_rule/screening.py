@@ -109,8 +109,10 @@ def screen(
     most = 1 - by_column((sizes / totals.diagonal()[owners]) ** 3, 0)
     tells = np.where(is_number[:, None], ratios > _SAME * most, tells) & ~is_number
     tells |= np.abs(spearman) > _SAME_RANKS
+    # What is told in a few rows only is not repeated.
+    tells &= 2 * totals > totals.diagonal()
     originals = np.full(n_columns, -1)
-    finest_first = np.lexsort([-levels, ~is_number])
+    finest_first = np.lexsort([~has_rank.any(axis=1), -levels, ~is_number])
     for column in finest_first[tells[finest_first].sum(axis=1) > 0]:
         if originals[column] < 0:
             copies = tells[column] & (originals < 0) & (np.arange(n_columns) != column)

@@ -91,18 +91,25 @@ def derived_specs(
     sample: Sample, made: list[Candidate], ks: Sequence[int], is_limited: bool
 ) -> list[ModelSpec]:
     """The clusterings that found their own k, as mixtures and merged down to each of `ks`."""
-    found = []
-    free = {c.k: c.spec for c in made if c.spec.method != "k-means"}
+    found, free = [], _by_own_k(made)
     if not sample.prepared.is_wide and (sample.prepared.n_numbers or sample.features.levels):
         form = Form("diagonal", sample.prepared.n_numbers, True)
         # k-means has the small k to itself, except among categories, where it often goes astray.
         least = 2 if sample.features.levels else ks[-1] + 1
         most = min(_MAX_MIXTURE_K, ks[-1] if is_limited else _MAX_MIXTURE_K)
         found += [spec._replace(form=form) for k, spec in free.items() if least <= k <= most]
-    for k in ks if is_limited else []:
-        finer = min((each for each in free if k <= each <= _MAX_MERGED_K), default=k)
-        found += [free[finer]._replace(k=k)] if finer > k else []
-    return found
+    return found + merged_specs(made, ks if is_limited else [])
+
+
+def merged_specs(made: list[Candidate], ks: Sequence[int]) -> list[ModelSpec]:
+    """For each of `ks` that no clustering found by itself, the next finer one merged down to it."""
+    free = _by_own_k(made)
+    finer = {k: min((each for each in free if k <= each <= _MAX_MERGED_K), default=k) for k in ks}
+    return [free[start]._replace(k=k) for k, start in finer.items() if start > k > 1]
+
+
+def _by_own_k(made: list[Candidate]) -> dict[int, ModelSpec]:
+    return {c.k: c.spec for c in made if c.spec.method != "k-means"}
 
 
 class CandidateFitter:
@@ -114,7 +121,7 @@ class CandidateFitter:
 
     def make(self, specs: list[ModelSpec]) -> list[Candidate]:
         """One candidate for each spec, with its clusters numbered from the largest down."""
-        self._start([each for each in specs if each[:2] not in self._starts])
+        self.start(specs)
         made = {spec: self._starts[spec[:2]] for spec in specs}
         for form in {spec.form for spec in specs if spec.form}:
             some = [spec for spec in made if spec.form == form]
@@ -127,7 +134,9 @@ class CandidateFitter:
             made |= zip(finer, self._mixtures(form, merged) if finer else [], strict=True)
         return [self._finished(spec, *made[spec]) for spec in specs]
 
-    def _start(self, specs: list[ModelSpec]) -> None:
+    def start(self, specs: list[ModelSpec]) -> None:
+        """Fits the starts that are still missing, those of one method together."""
+        specs = [spec for spec in specs if spec[:2] not in self._starts]
         sample, seed, n_jobs = self._sample, self._sample.options.seed, self._n_jobs
 
         def settings(method: str) -> list[float]:

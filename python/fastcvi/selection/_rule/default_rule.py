@@ -17,6 +17,7 @@ from .candidates import (
     derived_specs,
     has_density,
     initial_specs,
+    merged_specs,
     resolutions,
 )
 from .dispersion import dispersion
@@ -31,6 +32,8 @@ _MOST_KS = 40
 _FALL = 0.03
 _COSTLY_K = 1000
 """So fine a clustering is not measured if a coarser one has already lost half the evidence."""
+_MANY_ROWS = 1 << 14
+"""Beyond this, most of Leiden's time goes to a contraction that all resolutions can share."""
 _SPARE_CLUSTERS = 4
 _MOVED_PENALTY = 0.1
 _TINY_PENALTY = 0.01
@@ -164,6 +167,8 @@ class DefaultRule:
             made.extend(found)
             scores.update(zip(split, self.evidence(list(split.values())), strict=True))
 
+        if len(self.sample.rows) > _MANY_ROWS:
+            self._fitter.start([ModelSpec("Leiden", setting) for setting in settings])
         # Two at a time, so that two threads have work.
         for start in range(0, len(settings), 4):
             add([start, start + 2])
@@ -174,6 +179,12 @@ class DefaultRule:
         if scores:
             # Nothing lies between two resolutions that do equally well.
             add(best + step for step in (-1, 1) if scores.get(best + 2 * step, 0) != scores[best])
+        if scores and ks is None and self.sample.prepared.is_wide:
+            # The resolutions skip values of k, and here no other method tries them.
+            best = max(scores, key=scores.__getitem__)
+            k = self._fitter.make([ModelSpec("Leiden", settings[best])])[0].k
+            near = [c for c in made if c.k <= min(2 * k, _MOST_KS)]
+            made += self._fitter.make(merged_specs(near, [k - 1, k + 1]))
         return made
 
     def _possible(self, ks: Sequence[int]) -> list[int]:

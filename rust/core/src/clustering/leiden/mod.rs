@@ -15,6 +15,8 @@ use crate::{Result, Runtime};
 
 /// The shared contraction stops at this many groups for each community of the highest resolution.
 const GROUPS_PER_COMMUNITY: usize = 24;
+/// But a larger graph than this is contracted further while its communities are still growing.
+const MAX_COARSE_NODES: usize = 1 << 14;
 /// Iterations on the coarsest shared graph, where they are cheap.
 const COARSE_ITERATIONS: usize = 2;
 
@@ -87,13 +89,15 @@ fn coarsen(
     groups_each: usize,
     search: &mut Search,
 ) -> Result<Vec<Level>> {
-    let mut levels = Vec::new();
+    let (mut levels, mut count_before) = (Vec::new(), graph.nodes());
     loop {
         let graph = coarsest(graph, &levels);
         let communities = renumber(labels, graph.nodes())?.len();
-        if graph.nodes() <= communities * groups_each {
+        let is_growing = graph.nodes() > MAX_COARSE_NODES && 3 * communities < 2 * count_before;
+        if graph.nodes() <= communities * groups_each && !is_growing {
             return Ok(levels);
         }
+        count_before = communities;
         let (mut groups, mut count) = refine(graph, labels, search)?;
         // A level that hardly shrinks, as around a hub, would be followed by very many more.
         if count * 20 > graph.nodes() * 19 {

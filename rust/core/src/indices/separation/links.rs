@@ -5,6 +5,7 @@
 
 use super::{Rows, squared_distance};
 use crate::memory::zeroed;
+use crate::runtime::blocks;
 use crate::{Result, Runtime};
 
 const BLOCK: usize = 1024;
@@ -76,18 +77,24 @@ impl<'a> Links<'a> {
             Ok(())
         })?;
         let mut densities = zeroed(graph.targets.len())?;
-        for row in 0..spacings.len() as u32 {
-            if (row as usize).is_multiple_of(BLOCK) {
-                rt.check()?;
+        let mut rest = &mut densities[..];
+        let tasks = blocks(spacings.len(), BLOCK).map(|rows| {
+            let len = graph.starts[rows.end] - graph.starts[rows.start];
+            (rows, rest.split_off_mut(..len).unwrap_or_default())
+        });
+        rt.for_each(tasks, |(rows, densities)| {
+            let links = rows.flat_map(|row| {
+                graph.targets[graph.of(row as u32)].iter().map(move |&to| (row, to))
+            });
+            for (density, (row, to)) in densities.iter_mut().zip(links) {
+                // Without a branch, the lists of several targets are fetched at once.
+                let targets = &graph.targets[graph.of(to)];
+                let is_mutual = targets.iter().fold(false, |any, &back| any | (back == row as u32));
+                let spacing = spacings[row].max(spacings[to as usize]);
+                *density = f32::from(is_mutual) / spacing.max(1e-9);
             }
-            for link in graph.of(row) {
-                let to = graph.targets[link];
-                if graph.targets[graph.of(to)].contains(&row) {
-                    let spacing = spacings[row as usize].max(spacings[to as usize]);
-                    densities[link] = 1.0 / spacing.max(1e-9);
-                }
-            }
-        }
+            Ok(())
+        })?;
         Ok(Self { graph, row_weights: rows.weights, densities })
     }
 

@@ -123,6 +123,19 @@ def rare_groups(random):
         )
 
 
+def rare_wide_groups(random):
+    """3 to 30 equal groups in 40 to 384 columns, and one of about the root of all rows."""
+    for _ in range(30):
+        k, width = random.choice([3, 5, 10, 20, 30]), random.choice([40, 64, 128, 384])
+        rows = random.choice([4000, 6000, 10_000])
+        y = np.append(
+            random.integers(k, size=rows), [k] * int(random.uniform(0.7, 1.3) * rows**0.5)
+        )
+        centres = random.normal(0, random.uniform(8, 13) / width**0.5, (k + 1, width))
+        X = random.normal(centres[y]).astype(np.float32)
+        yield Case(f"{k} groups, {rows} x {width}", X, [y])
+
+
 def textbook_tables(random):
     """Their references only hold the numbers of clusters that the books accept."""
     accepted = {"faithful": [2], "ruspini": [4], "galaxies": [3, 4], "values": [2], "mall": [5, 6]}
@@ -205,6 +218,7 @@ DRAWN = {
     "parts of embeddings": parts_of_embeddings,
     "drawn shapes": drawn_shapes,
     "rare groups": rare_groups,
+    "rare wide groups": rare_wide_groups,
     "catbird": catbird_grid,
     "latent classes": latent_classes,
     "textbook": textbook_tables,

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 from scipy.special import logsumexp, softmax
-from sklearn.datasets import make_moons
+from sklearn.datasets import make_blobs, make_moons
 
 from fastcvi import _core, compare
 from fastcvi._table.schema import read_table
@@ -49,6 +49,18 @@ def test_the_evidence_equals_its_reference(seed, n_numbers, n_categories, spacin
     labels = rule.on_sample(truth)[0]
     if labels.max():
         assert rule.evidence([labels]) == pytest.approx([expected_evidence(rule, labels)], abs=2e-3)
+
+
+def test_the_reward_for_a_rare_group_equals_its_reference():
+    X, y = make_blobs([400, 400, 30], 40, random_state=0)
+    rules = [
+        DefaultRule(read_table(X), Options(settings=SETTINGS._replace(rare_group=reward)))
+        for reward in (SETTINGS.rare_group, 0)
+    ]
+    labels = rules[0].on_sample(y)[0]
+    [found], [without] = (rule.evidence([labels]) for rule in rules)
+    assert found == pytest.approx(expected_evidence(rules[0], labels), abs=2e-3)
+    assert found > without + 0.02
 
 
 @given(st.integers(0, 2**32), st.integers(4, 9))

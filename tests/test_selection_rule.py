@@ -14,6 +14,7 @@ from sklearn.neighbors import kneighbors_graph
 
 from benches import selection_accuracy
 from benches.datasets import shapes
+from benches.selection_data import rare_wide_groups
 from fastcvi import catbird, compare, get_rate, modularity_score, select_k
 from fastcvi.selection._rule import sample
 
@@ -237,6 +238,11 @@ def test_a_column_in_another_unit_does_not_outweigh_an_embedding():
 def test_a_tiny_cluster_in_a_large_table():
     table, truth = make_blobs([30_000, 29_820, 180], centers=9 * np.eye(3, 6), random_state=0)
     assert_finds(table, truth)
+
+
+def test_a_rare_group_among_embeddings():
+    for case in islice(rare_wide_groups(np.random.default_rng(1)), 6):
+        assert_finds(case.X, case.references[0])
 
 
 def test_the_metric_governs_the_clusters():

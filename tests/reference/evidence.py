@@ -168,8 +168,11 @@ def evidence(X, weights, noise, links, labels, codes, levels, n_numbers, dispers
     minority = (
         settings.minority * v * separations * max(0, 1 - balance / 2) * significances * silhouettes
     )
+    rarities = np.clip(2 - 10 * shares / (shares @ shares), 0, 1)
+    isolations = np.clip(2 - 2 * cuts / settings.rare_cut, 0, 1)
+    rare = settings.rare_group * (1 - v) * max(rarities * isolations * significances)
     silhouettes *= min(1, balance)
     cuts *= settings.cut + settings.separated_cut * v * separations
     each = (1 - v * separations) * silhouettes + minority - cuts + (1 - shares) * apart
     weak = settings.weak_border * v * (1 - separations).sum() ** settings.weak_power
-    return shares @ each - weak + settings.likelihood * categorical**4 * gain
+    return shares @ each - weak + rare + settings.likelihood * categorical**4 * gain

@@ -12,6 +12,9 @@ from .._models import Form
 from .sample import Sample
 from .settings import THRESHOLDS, Settings
 
+_RARE = 0.2
+"""A group is rare below this share of the size of the average row's cluster."""
+
 
 class Measures(NamedTuple):
     """What the score needs to know of one clustering."""
@@ -105,8 +108,8 @@ def evidence(found: Measures, settings: Settings) -> float:
     )
     balance = float(shares @ apart) / settings.least_balance
     # A clump in a tail is often separated by chance, so a minority's valley must be significant.
-    minority = max(0, 1 - balance / 2) * found.weakest((found.zs - THRESHOLDS.z).clip(0, 1))
-    minority *= settings.minority * of_valleys * separation
+    significance = found.weakest((found.zs - THRESHOLDS.z).clip(0, 1))
+    minority = settings.minority * of_valleys * separation * max(0, 1 - balance / 2) * significance
     rewards = (
         ((1 - of_valleys * separation) * min(1, balance) + minority) * found.silhouettes
         + settings.balance * apart
@@ -115,7 +118,12 @@ def evidence(found: Measures, settings: Settings) -> float:
         + settings.gap * of_gaps * found.weakest(gaps) * apart
     )
     weak = settings.weak_border * of_valleys * (1 - separation).sum() ** settings.weak_power
+    # A rare group earns little by its share, and lowers the silhouettes of the large ones near it.
+    rarity = (2 - 2 * shares / (shares @ shares * _RARE)).clip(0, 1)
+    isolation = (2 - 2 * found.cuts / settings.rare_cut).clip(0, 1)
+    rare = settings.rare_group * (1 - of_valleys) * (rarity * isolation * significance).max()
     excess = min(max(found.dispersion / settings.fair_dispersion - 1, 0), 1)
     gain = found.gain - settings.parameters * found.penalty
     gain += settings.entropy * excess * shares @ np.log(shares)
-    return float(shares @ rewards - weak + settings.likelihood * found.categorical_share**4 * gain)
+    gain *= settings.likelihood * found.categorical_share**4
+    return float(shares @ rewards - weak + rare + gain)

@@ -57,6 +57,12 @@ def test_a_few_repeated_points_are_each_a_cluster(points):
     assert assert_finds(np.array(points)[truth], truth).structure == "distinct"
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_dozen_joined_records_are_one_group(seed):
+    records = np.random.default_rng(seed).normal(size=(12, 3))
+    assert select_k(records.repeat(np.arange(12) % 9 + 1, axis=0)).structure == "none"
+
+
 def test_a_real_table_in_mixed_units():
     assert_finds(*load_wine(return_X_y=True), least_ari=0.8)
 

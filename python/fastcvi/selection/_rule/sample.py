@@ -207,15 +207,25 @@ def _as_evidence(table: Table, ordering: Ordering) -> Floats:
     if not len(table.schema.number_places) or (weights == 1).all():
         return weights
     lattice, filled = 0.0, np.log(len(weights) / _CHANCE_OF_COPIES)
-    for column in read_cells(table, ordering.rows[:_LEAST_FITTED_ROWS]).T:
+    cells = read_cells(table, ordering.rows[:_LEAST_FITTED_ROWS])
+    for column in cells.T:
         steps = np.diff(np.sort(column[column == column]).astype(float) / 2)
         if len(steps := steps[steps > 0]):
             step = np.quantile(steps, 0.1, method="lower")
             lattice += np.logaddexp(0, np.log(steps.sum()) - np.log(step))
         if lattice >= filled:
             break
-    # A handful of values may be uneven, and still a lattice.
-    if lattice < filled or len(weights) <= min(FEW_VALUES, weights.sum() / 3):
+    if lattice < filled or _are_few_values(cells, weights):
         return weights
     weights = weights.clip(max=np.quantile(weights, 0.99, method="lower"))
     return np.asarray(weights * (weights.sum() / (weights @ weights)))
+
+
+def _are_few_values(cells: Floats, weights: Floats) -> bool:
+    """Whether a handful of distinct rows are an uneven lattice, and not a few joined records."""
+    if len(weights) > min(FEW_VALUES, weights.sum() / 3):
+        return False
+    ordered = np.sort(cells, axis=0)
+    has_ties = (ordered[1:] == ordered[:-1]).any()
+    are_records = not has_ties and cells.shape[1] > 1 and weights.min() < _COPIES < len(weights)
+    return not are_records

@@ -1,6 +1,7 @@
 """select_k with the user's own estimators and indices, its options, and its result."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import joblib
 import numpy as np
@@ -146,6 +147,13 @@ def test_n_jobs_limits_the_estimators_threads():
         return ward(X, k)
 
     assert not select_k(X, KS, estimator=counting, n_jobs=2).table["problem"].any()
+
+
+def test_calls_from_several_threads_leave_blas_as_it_was():
+    before = threadpool_info()
+    with ThreadPoolExecutor(4) as threads:
+        assert len({found.best for found in threads.map(select_k, [X] * 8)}) == 1
+    assert threadpool_info() == before
 
 
 def test_an_estimator_may_get_the_table_untouched():

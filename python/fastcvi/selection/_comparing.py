@@ -11,11 +11,11 @@ from ._criteria import Resampling, deciding_criteria, default_criteria, read_cri
 from ._encoding import Encoding
 from ._labels import Candidate
 from ._pool import CandidatePool, options_for, rows_seen
-from ._progress import limited_threads
 from ._ranking import Ranking
 from ._results import Comparison
 from ._rule.default_rule import DefaultRule
 from ._rule.sample import Options
+from ._threads import limited_threads
 
 
 def compare(

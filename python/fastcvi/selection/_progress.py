@@ -2,25 +2,14 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
-from .. import _core
+from ._threads import limited_threads
 
 T = TypeVar("T")
 
 _QUIET_SECONDS = 2
 _TASKS_A_WORKER = 4
-
-
-def limited_threads(n_jobs: int | None) -> AbstractContextManager[Any]:
-    """Holds BLAS and OpenMP to `n_jobs` threads, if it is given."""
-    if n_jobs is None:
-        return nullcontext()
-    from threadpoolctl import threadpool_limits
-
-    limit: AbstractContextManager[Any] = threadpool_limits(_core.thread_count(n_jobs))
-    return limit
 
 
 class Runner(NamedTuple):

@@ -11,8 +11,8 @@ from .._table.arrays import is_dask, is_instance
 from .._table.schema import Schema, Table
 from ._coordinates import Coordinates
 from ._models import Categories, Features, Model
-from ._progress import limited_threads
 from ._storage import read_segments, write_segments
+from ._threads import limited_threads
 
 
 class Segments:

@@ -25,12 +25,13 @@ from ._encoding import Encoding
 from ._labels import Candidate, sizes_of
 from ._pool import CandidatePool, options_for, rows_seen
 from ._predictors import estimator_input, labels_of
-from ._progress import Runner, limited_threads
+from ._progress import Runner
 from ._ranking import Curves, Ranking
 from ._results import Selection
 from ._rule.default_rule import OPEN_KS, DefaultRule
 from ._rule.sample import Options
 from ._sweep import Fitted, KMeans, read_clusterers, sweep
+from ._threads import limited_threads
 
 
 def select_k(

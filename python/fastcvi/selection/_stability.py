@@ -15,9 +15,10 @@ from ._distances import between
 from ._labels import Candidate, Codes, sizes_of
 from ._pool import CandidatePool
 from ._predictors import estimator_input, labels_of
-from ._progress import Runner, limited_threads
+from ._progress import Runner
 from ._rule.candidates import CandidateFitter
 from ._sweep import Clusterer
+from ._threads import limited_threads
 
 DISSOLVED = 0.5
 """At or below this Jaccard similarity, Hennig counts a cluster as not found again."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._table.schema import Table
 from .._labels import Candidate, Codes, by_size, filled, sizes_of, without_outliers
+from .._threads import one_blas_thread
 from .candidates import (
     DENSITY,
     LEAST_SIZE,
@@ -47,7 +48,8 @@ class DefaultRule:
 
     @cached_property
     def sample(self) -> Sample:
-        return Sample(self._table, self._options)
+        with one_blas_thread():
+            return Sample(self._table, self._options)
 
     @cached_property
     def _fitter(self) -> CandidateFitter:
@@ -57,7 +59,9 @@ class DefaultRule:
     def dispersion(self) -> float:
         if len(self.sample.features.levels) < 2:
             return 0
-        return dispersion(self.sample, self._fitter.make([ample_classes(self.sample)])[0].model)
+        model = self._fitter.make([ample_classes(self.sample)])[0].model
+        with one_blas_thread():
+            return dispersion(self.sample, model)
 
     @property
     def is_confirmed(self) -> bool:

@@ -104,6 +104,7 @@ pub fn to_unit_length(cells: &mut [f64]) -> bool {
         return false;
     }
     let own = Scale::to_exponent(largest, 0);
+    // Summed in order, so that a sparse row gets the bits of the dense one.
     let length = cells.iter().map(|&cell| own.apply(cell).powi(2)).sum::<f64>().sqrt();
     let unit = unit_scale();
     cells.iter_mut().for_each(|cell| *cell = unit.apply(own.apply(*cell) / length));

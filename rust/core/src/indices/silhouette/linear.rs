@@ -46,12 +46,20 @@ pub fn squared(x: &Stream, codes: &[u32], clusters: &Spheres, rt: &Runtime) -> R
         if total < PARALLEL * unit * size { 0.0 } else { total }
     };
     if !x.is_sparse() && sizes.len() >= MIN_SEARCHED_CLUSTERS {
-        return score_by_search(x, codes, clusters, &spread, rt, |row, cluster, is_own| {
-            let (mut squared, blank) = ([0.0], blank(row));
-            distances.measure(row, cluster..cluster + 1, &mut Vec::new(), &mut squared);
-            sum(squared[0] + blank, sizes[cluster], spread[cluster])
-                - if is_own { 2.0 * blank } else { 0.0 }
-        });
+        return score_by_search(
+            x,
+            codes,
+            clusters,
+            &spread,
+            rt,
+            #[inline(always)]
+            |row, cluster, is_own| {
+                let (mut squared, blank) = ([0.0], blank(row));
+                distances.measure(row, cluster..cluster + 1, &mut Vec::new(), &mut squared);
+                sum(squared[0] + blank, sizes[cluster], spread[cluster])
+                    - if is_own { 2.0 * blank } else { 0.0 }
+            },
+        );
     }
     score_rows(
         x,
@@ -104,21 +112,19 @@ fn score_by_search(
             }
             let (points, ids) = Tree::order(Points::new(cells, dims + 1), &rt)?;
             let found = Neighbours::of_others(&tree, &points, CANDIDATES, &rt)?;
-            for (position, &id) in
-                ids.iter().enumerate().filter(|&(_, &id)| codes[first + id as usize] != NOISE)
-            {
-                let (row, own) =
-                    (block.row(first + id as usize), codes[first + id as usize] as usize);
-                let rivals = found.of(position).iter().map(|&at| tree.ids()[at as usize] as usize);
-                let means = rivals
-                    .filter(|&rival| rival != own)
-                    .map(|rival| sum_to(row, rival, false) / sizes[rival]);
-                out[id as usize] = coefficient(
-                    sum_to(row, own, true),
-                    sizes[own],
-                    means.fold(f64::INFINITY, f64::min),
-                );
-            }
+            dispatch!(rt.level(), _ => for (position, &id) in ids.iter().enumerate() {
+                let (row, own) = (block.row(first + id as usize), codes[first + id as usize]);
+                if own != NOISE {
+                    let (own, mut nearest) = (own as usize, f64::INFINITY);
+                    for &at in found.of(position) {
+                        let rival = tree.ids()[at as usize] as usize;
+                        if rival != own {
+                            nearest = nearest.min(sum_to(row, rival, false) / sizes[rival]);
+                        }
+                    }
+                    out[id as usize] = coefficient(sum_to(row, own, true), sizes[own], nearest);
+                }
+            });
             Ok(())
         },
     )?;

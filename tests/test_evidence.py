@@ -60,7 +60,7 @@ def test_the_reward_for_a_rare_group_equals_its_reference():
     labels = rules[0].on_sample(y)[0]
     [found], [without] = (rule.evidence([labels]) for rule in rules)
     assert found == pytest.approx(expected_evidence(rules[0], labels), abs=2e-3)
-    assert found > without + 0.02
+    assert found > without + 0.01
 
 
 @given(st.integers(0, 2**32), st.integers(4, 9))

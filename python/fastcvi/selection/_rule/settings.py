@@ -19,9 +19,9 @@ class Settings(NamedTuple):
     """The silhouette fades below this share, since splitting off outliers gives a high one."""
     minority: float = 0.6
     """The weight of the silhouette where a separated minority leaves few pairs to reward."""
-    rare_group: float = 0.04
+    rare_group: float = 0.02
     """The reward for an isolated rare group, in so many columns that valleys count little."""
-    rare_cut: float = 0.05
+    rare_cut: float = 0.02
     """A group that loses this share of its links is not isolated."""
     cut: float = 0.32
     """The penalty for the share of links to near neighbours that leave a cluster."""

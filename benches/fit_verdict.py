@@ -33,6 +33,7 @@ OFF = {
     "far_apart": 1,
     "confirmed_shallow_z": THRESHOLDS.shallow_z,
     "confirmed_crowding": THRESHOLDS.crowding,
+    "confirmed_gap_contact": THRESHOLDS.gap_contact,
 }
 
 

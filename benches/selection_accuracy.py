@@ -128,7 +128,7 @@ def main():
     )
     for family in options.families or [*REAL, *DRAWN, "compare"]:
         if family == "compare":
-            regrets = [regret_of_compare(case) for case in embeddings()]
+            regrets = [regret_of_compare(case) for case in embeddings(4000)]
             print(f"\ncompare falls short of the best candidate by {np.round(regrets, 2)}")
             continue
         peers = {} if options.no_peers else PEERS.get(family, {})

@@ -79,8 +79,9 @@ class Thresholds(NamedTuple):
     far_apart: float = 0.85
     """The silhouette of clusters that need no test. A handful of rows cannot pass one."""
     confirmed_shallow_z: float = 1.0
-    """This and the next apply where MST-DCVI, too, finds more than one cluster."""
+    """This and the next two apply where MST-DCVI, too, finds more than one cluster."""
     confirmed_crowding: float = 0.92
+    confirmed_gap_contact: float = 0.2
 
 
 SETTINGS, THRESHOLDS = Settings(), Thresholds()

@@ -25,7 +25,9 @@ def structure(
 ) -> Structure:
     """`is_confirmed` says whether MST-DCVI finds more than one cluster."""
     lenient = thresholds._replace(
-        shallow_z=thresholds.confirmed_shallow_z, crowding=thresholds.confirmed_crowding
+        shallow_z=thresholds.confirmed_shallow_z,
+        crowding=thresholds.confirmed_crowding,
+        gap_contact=thresholds.confirmed_gap_contact,
     )
     needed = lenient if is_confirmed else thresholds
     splits = (_has_split(each, needed, settings) for each in [winner, *rivals])

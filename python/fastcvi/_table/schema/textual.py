@@ -42,7 +42,7 @@ def infer_codes(texts: Texts, copies: int) -> Field:
     blanks = sorted_levels(value for value in counts if not str(value).strip())
     # Blanks beside a single value may be a checkbox.
     if blanks and len(counts) > len(blanks) + 1:
-        filled = Counter({value: n for value, n in counts.items() if value not in blanks})
+        filled = {value: n for value, n in counts.items() if value not in blanks}
         return infer_codes(texts._replace(counts=filled), copies)._replace(no_answer=blanks)
     n_rows = sum(counts.values())
     size = f"{len(counts):,}" if texts.is_complete else f"over {MAX_CATEGORIES:,}"
@@ -147,9 +147,10 @@ def _number_field(counts: Mapping[Level, int]) -> Field | None:
             return None
     numbers = set(map(float, numerals))
     has_fractions = any(number % 1 for number in numbers)
-    # A few numerals may well be labels, such as 1.1 and 1.2, so they need both signs.
-    signs = all if len(counts) <= FEW_VALUES else any
-    if not 2 < len(numbers) == len(numerals) or not signs([words, has_fractions]):
+    if not 2 < len(numbers) == len(numerals) or not (words or has_fractions):
+        return None
+    # A few numerals may well be labels, such as 1.1 and 1.2.
+    if len(counts) <= FEW_VALUES and not (words and has_fractions):
         return None
     return Field("number", no_answer=sorted_levels(words))
 

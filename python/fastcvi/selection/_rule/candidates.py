@@ -197,6 +197,7 @@ class CandidateFitter:
             labels, old = by_size(labels, weights)
             model = model and model.renumbered(old)
             sizes = sizes_of(labels, weights) * (n_rows / weights.sum())
+            # Weighted sizes are rounded, and a handful of rows may form smaller clusters.
             least = max(outlier_limit(sizes, n_rows), min(LEAST_SIZE - 0.5, n_rows / 4))
             kept = len(old) if spec.keeps_outliers else max((sizes >= least).sum(), 1)
             if len(old) == 1 or (kept == len(old) and sizes[-1] >= spec.least_share * n_rows):

@@ -186,7 +186,7 @@ class DefaultRule:
         if scores and ks is None and self.sample.prepared.is_wide:
             # The resolutions skip values of k, and here no other method tries them.
             best = max(scores, key=scores.__getitem__)
-            k = self._fitter.make([ModelSpec("Leiden", settings[best])])[0].k
+            k = next(c.k for c in made if c.spec.setting == settings[best])
             near = [c for c in made if c.k <= min(2 * k, _MOST_KS)]
             made += self._fitter.make(merged_specs(near, [k - 1, k + 1]))
         return made
